@@ -1,0 +1,1 @@
+"""Long-range learning on graphs: GraphHLDN and label propagation in one framework."""
