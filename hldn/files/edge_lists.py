@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from hldn.files.columns import Chunk, read_chunks
 from hldn.files.graph_layout import Layout, edge_layout, label_layout
 from hldn.files.numbers import LARGEST, is_missing, is_number, parse_numbers
 from hldn.files.table import Table
+from hldn.files.targets import class_key
 
 log = logging.getLogger(__name__)
 
 UNLABELLED = -1
+_FLOAT_ID = r"^(0|-?[1-9]\d{0,14})(\.0)?$|^\d(\.\d+)?[eE]\+0\d$"
 
 
 @dataclass(frozen=True)
@@ -168,12 +171,15 @@ def _number_nodes(columns: list[pa.Array]) -> tuple[np.ndarray, list[str]]:
     """Each cell's position among the sorted distinct ids, and those ids."""
     kind = pa.int64() if all(column.type == pa.int64() for column in columns) else pa.string()
     encoded = pa.chunked_array([column.cast(kind) for column in columns]).dictionary_encode()
-    distinct = encoded.chunks[-1].dictionary
-    order = pc.sort_indices(distinct).to_numpy()
-    position = np.empty(len(order), np.int32)
-    position[order] = np.arange(len(order))
+    spelled = encoded.chunks[-1].dictionary
+    # pandas and NumPy write the integer 7 as 7.0 or 7.0e+00, sometimes in one column only.
+    if kind == pa.string() and pc.all(pc.match_substring_regex(spelled, _FLOAT_ID)).as_py():
+        with suppress(pa.ArrowInvalid):
+            spelled = spelled.cast(pa.float64()).cast(pa.int64())
+    distinct = spelled.unique().sort()
+    position = pc.index_in(spelled, distinct).to_numpy()
     codes = np.concatenate([position[chunk.indices.to_numpy()] for chunk in encoded.chunks])
-    return codes, distinct.take(order).cast(pa.string()).to_pylist()
+    return codes, distinct.cast(pa.string()).to_pylist()
 
 
 def _label_nodes(
@@ -182,7 +188,7 @@ def _label_nodes(
     cells = pa.chunked_array([chunk.values for chunk in tags], pa.string())
     names = sorted(name for name in cells.unique().to_pylist() if name)
     if all(map(is_number, names)):
-        names.sort(key=lambda name: parse_numbers([name])[0][0])
+        names.sort(key=class_key)
     _check_classes(path, names)
 
     classes = pc.index_in(cells, pa.array(names)).fill_null(UNLABELLED).to_numpy()
@@ -203,11 +209,11 @@ def _check_classes(path: Path, names: list[str]) -> None:
     if len(names) < 2:
         found = f"a single class, {names[0]!r}" if names else "no labels"
         raise UserError(f"{path} holds {found}. Label nodes of at least two classes.")
-    spellings: dict[str, str] = {}
+    spellings: dict[float | str, str] = {}
     for name in names:
         if is_missing(name) or name in ("-1", "?", "None"):
             log.warning("%s: %r counts as a class. Blank or null means no label.", path, name)
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+        if (other := spellings.setdefault(class_key(name), name)) != name:
             log.warning("%s: %r and %r count as two classes.", path, other, name)
 
 

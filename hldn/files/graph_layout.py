@@ -41,7 +41,10 @@ class Layout:
 
 def edge_layout(path: Path, weights: bool | str) -> Layout:
     """Columns: source, target and, if there is one, weight."""
-    table, doubt = _open(path, lambda keys: bool(keys & SOURCES and keys & TARGETS))
+    wanted = {name_key(weights)} if isinstance(weights, str) else set()
+    table, doubt = _open(
+        path, lambda keys: bool(keys & wanted or (keys & SOURCES and keys & TARGETS))
+    )
     source, target = _named(table, SOURCES), _named(table, TARGETS)
     ends = _usable(table)[:2] if source is None or target is None else [source, target]
     others = [i for i in _usable(table) if i not in ends]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hldn.files.sdf import SDF_FORMATS, SdfSheet, to_smiles
 from hldn.files.sheets import open_sheet
-from hldn.files.smiles_column import locate_smiles
+from hldn.files.smiles_column import holds_molecules, locate_smiles
 from hldn.files.table import Table
 from hldn.files.text import format_of
 
@@ -39,9 +39,10 @@ class MoleculeFile:
     @classmethod
     def open(cls, path: Path, smiles_column: str | None = None) -> "MoleculeFile":
         if format_of(path) in SDF_FORMATS:
-            sheet = SdfSheet(path)
-            return cls(Table(sheet, sheet.names + sheet.fields, first_row=1, has_header=True), 0)
-        return cls(*locate_smiles(open_sheet(path), smiles_column))
+            sdf = SdfSheet(path)
+            return cls(Table(sdf, sdf.names + sdf.fields, first_row=1, has_header=True), 0)
+        sheet = open_sheet(path, prefer=holds_molecules)
+        return cls(*locate_smiles(sheet, smiles_column))
 
     def records(self) -> Iterator[Record]:
         return (record.converted() for record in self.raw_records())

@@ -4,7 +4,7 @@ import gzip
 import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -61,21 +61,9 @@ class TextSheet(Sheet):
 
 
 class WorkbookSheet(Sheet):
-    """The first visible sheet of a workbook that holds anything."""
-
-    def __init__(self, path: Path) -> None:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
+    def __init__(self, path: Path, sheet: Any) -> None:
         super().__init__(path)
-        with reading(path, CalamineError), _open_binary(path) as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-            names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
-        if not sheets:
-            raise UserError(f"{path} is empty.")
-        if len(sheets) > 1:
-            log.warning("%s has several sheets; reading the first, %r.", path, sheets[0].name)
-        self.sheet = sheets[0]
+        self.sheet = sheet
 
     def rows(self) -> Iterator[Row]:
         from python_calamine import CellError
@@ -118,13 +106,32 @@ class ParquetSheet(Sheet):
         yield from enumerate(rows, 1)
 
 
-def open_sheet(path: Path, *, comments: bool = False) -> Sheet:
-    """Choose the reader by suffix. With `comments`, text lines that start with # are skipped."""
+def open_sheet(
+    path: Path, *, comments: bool = False, prefer: Callable[[Sheet], bool] = bool
+) -> Sheet:
+    """Choose the reader by suffix.
+
+    With `comments`, text lines that start with # are skipped. Of a workbook's visible sheets,
+    the first that passes `prefer` is read, or else the first.
+    """
     if format_of(path) in (".parquet", ".pq"):
         return ParquetSheet(path)
-    if format_of(path) in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return WorkbookSheet(path)
-    return TextSheet(path, comments)
+    if format_of(path) not in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return TextSheet(path, comments)
+
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    with reading(path, CalamineError), _open_binary(path) as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [WorkbookSheet(path, sheet) for sheet in loaded if sheet.height]
+    if not sheets:
+        raise UserError(f"{path} is empty.")
+    chosen = next(filter(prefer, sheets), sheets[0])
+    if len(sheets) > 1:
+        log.warning("%s has several sheets; reading only %r.", path, chosen.sheet.name)
+    return chosen
 
 
 def filled(cells: list[str]) -> int:

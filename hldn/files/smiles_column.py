@@ -10,7 +10,9 @@ from hldn.files.sheets import SMILES_FORMATS, ParquetSheet, Sheet, filled, name_
 from hldn.files.table import Table, used_width
 from hldn.files.text import Row, format_of
 
-_SMILES_TOKENS = re.compile(r"(\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*]|[-=#$:/\\.()%<>\d])++( \|.*)?")
+_ATOM = r"\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*]"
+_SMILES_TOKENS = re.compile(rf"({_ATOM})({_ATOM}|[-=#$:/\\.()%<>\d])*+( \|.*)?")
+_SMILES_NAME = re.compile(r"(canonical|isomeric|standard|std|cx)smiles")
 
 
 def locate_smiles(sheet: Sheet, name: str | None) -> tuple[Table, int]:
@@ -44,6 +46,10 @@ def locate_smiles(sheet: Sheet, name: str | None) -> tuple[Table, int]:
     )
 
 
+def holds_molecules(sheet: Sheet) -> bool:
+    return bool(_molecule_columns(sheet.head))
+
+
 def _bare_key(name: str) -> str:
     return name_key(name).lstrip("#") or name
 
@@ -57,12 +63,12 @@ def _table_around_molecules(sheet: Sheet) -> Table:
     above = [row for row in head if row[0] < start[0] or not columns]
 
     def names_smiles(row: Row) -> bool:
-        return any(re.search(r"smiles(?![a-z])", cell.casefold()) for cell in row[1])
+        return any("smiles" in name_key(cell) for cell in row[1])
 
     headers = [row for row in above if filled(row[1]) >= filled(start[1]) - (not row[1][0])]
     if headers and not is_list:
         return Table.below(sheet, max(headers, key=lambda r: (filled(r[1]), names_smiles(r))))
-    if is_list and names_smiles(head[0]) and filled(head[0][1]) > 1 and head[0] in headers:
+    if is_list and any(_SMILES_NAME.fullmatch(name_key(cell)) for cell in head[0][1]):
         return Table.below(sheet, head[0])
 
     # A list has no titles, so a bad first line stays a row. Its names may hold blanks.

@@ -1,5 +1,6 @@
 """Columns of measurements, class names and split names as arrays."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -74,10 +75,10 @@ def parse_targets(columns: Sequence[Cells], kind: str | None = None) -> Targets:
 
 def class_indices(texts: Sequence[str], names: Sequence[str]) -> tuple[np.ndarray, dict[int, str]]:
     """Each cell's position in `names`, else NaN, and what is wrong with each unknown cell."""
-    position = {_class_key(name): i for i, name in enumerate(names)}
-    lookup = {text: position.get(_class_key(text), np.nan) for text in set(texts)}
+    position = {class_key(name): i for i, name in enumerate(names)}
+    lookup = {text: position.get(class_key(text), np.nan) for text in set(texts)}
     values = np.array([lookup[text] for text in texts], dtype=float)
-    unknown = (int(i) for i in np.flatnonzero(np.isnan(values)) if not is_missing(texts[i]))
+    unknown = (i for i in np.flatnonzero(np.isnan(values)).tolist() if not is_missing(texts[i]))
     return values, {i: f"{texts[i][:40]!r} is not a known class" for i in unknown}
 
 
@@ -100,9 +101,10 @@ def _common_kind(columns: Sequence[Cells]) -> str:
     kinds = {}
     for column in columns:
         texts = _present(column.texts)
-        distinct = {_class_key(text) for text in set(texts)}
+        distinct = {class_key(text) for text in set(texts)}
         whole = all(isinstance(key, float) and key.is_integer() for key in distinct)
-        if 2 * sum(map(is_number, texts)) >= len(texts):
+        measured = sum(is_number(text.lstrip("<>≤≥=~ ")) for text in texts)
+        if 2 * measured >= len(texts) and any(map(is_number, texts)):
             kinds[column.name] = "binary" if whole and len(distinct) <= 2 else "regression"
         else:
             kinds[column.name] = "binary" if len(distinct) <= 2 else "multiclass"
@@ -120,7 +122,7 @@ def _class_names(column: Cells, kind: str) -> list[str]:
     """The first spelling of each class, in order of value or of the alphabet, negatives first."""
     spellings: dict[float | str, str] = {}
     for text in dict.fromkeys(_present(column.texts)):
-        spellings.setdefault(_class_key(text), text.strip())
+        spellings.setdefault(class_key(text), text.strip())
     where = f"{column.table.path}: column {column.name!r}"
     if len(spellings) == 1:
         if set(spellings) <= {0.0, 1.0} and kind == "binary":
@@ -138,9 +140,10 @@ def _class_names(column: Cells, kind: str) -> list[str]:
     return [spellings[key] for key in sorted(spellings, key=order)]
 
 
-def _class_key(text: str) -> float | str:
+def class_key(text: str) -> float | str:
     """Active and active are one class, as are 1 and 1.0."""
-    return float(parse_numbers([text])[0][0]) if is_number(text) else text.strip().casefold()
+    text = unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-")
+    return float(text.replace(",", ".")) if is_number(text) else text
 
 
 def _present(texts: Sequence[str]) -> list[str]:

@@ -28,7 +28,7 @@ def format_of(path: Path) -> str:
 
 
 @contextmanager
-def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
+def reading(path: Path, also: type[Exception] = OSError) -> Iterator[None]:
     """Turn the ways in which reading a file fails into messages."""
     try:
         yield
@@ -36,7 +36,7 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise UserError(f"There is no file {path}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or xlsx.") from None
-    except (OSError, EOFError, zlib.error, *also) as error:
+    except (OSError, EOFError, zlib.error, also) as error:
         raise UserError(f"Cannot read {path}: {error}") from None
 
 
@@ -70,10 +70,14 @@ class Dialect:
             rows = (csv.reader([line], delimiter=separator) for line in sample)
             return sum(len(next(row)) > 1 for row in rows)
 
-        for separator in (max("\t;,|", key=lines_split), " "):
-            if 2 * lines_split(separator) >= len(sample):
-                return cls(separator, comments)
-        return cls(" ", comments, quotes=False) if smiles_first else cls(",", comments)
+        best = max("\t;,|", key=lines_split)
+        if 2 * lines_split(best) >= len(sample):
+            return cls(best, comments)
+        # Blanks in a few lines are a title above one column, unless the file is a plain list.
+        needed = 1 + (lines_split(best) if comments else len(sample) // 2)
+        if smiles_first or lines_split(" ") >= needed:
+            return cls(" ", comments, quotes=not smiles_first)
+        return cls(best if lines_split(best) else ",", comments)
 
     def split(self, lines: Iterable[str], path: Path, first_number: int = 1) -> Iterator[Row]:
         """One row for each line, or for several where a quoted cell spans them."""
@@ -96,5 +100,5 @@ class Dialect:
             return "\n"
         if self.separator != " ":
             return line
-        line = line.replace("\t", " ")
+        line = line.replace("\t", " ") if self.quotes else " ".join(line.split())
         return (line.partition(" # ")[0] if self.comments else line).strip()
