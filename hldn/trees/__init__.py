@@ -1,0 +1,1 @@
+"""Array code on trees: decompositions, generators and exact solvers."""
