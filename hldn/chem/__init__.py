@@ -1,0 +1,1 @@
+"""Molecules as graphs. Built on RDKit and Numba, with no torch."""
