@@ -1,0 +1,52 @@
+"""What every model offers to the task, the model file and prediction."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+from hldn.graphs import Batch
+from hldn.spec import DatasetSpec
+
+
+@dataclass
+class Output:
+    """A model's answer for one batch.
+
+    Attributes:
+        prediction: [graphs or nodes, sum(spec.output_widths)]: values in the targets' units, or
+            logits. In training, an ensemble stacks its members' along a leading axis.
+        embedding: [graphs or nodes, any], what the decoder saw.
+        penalties: Weighted terms to add to the training loss.
+    """
+
+    prediction: Tensor
+    embedding: Tensor | None = None
+    penalties: dict[str, Tensor] = field(default_factory=dict)
+
+
+class Model(nn.Module):
+    """Subclasses take the spec and their config's keys, and implement `run`."""
+
+    #: True for a model that `fit` solves in one go, instead of by gradient descent.
+    closed_form: ClassVar[bool] = False
+
+    def __init__(self, spec: DatasetSpec) -> None:
+        super().__init__()
+        self.check(spec)
+        self.spec = spec
+
+    @classmethod
+    def check(cls, spec: DatasetSpec) -> None:
+        """Raise a `UserError`, with the reason and a pairing that works, if the data won't do."""
+
+    def run(self, batch: Batch) -> Output:
+        raise NotImplementedError
+
+    def fit(self, train: Batch, val: Batch) -> None:
+        """Solve a closed-form model from whole splits, keeping the result in `state_dict`."""
+        raise NotImplementedError
+
+    def forward(self, batch: Any) -> Tensor:
+        """The prediction for a PyG `Data` or `Batch`, or an `hldn.graphs.Batch`."""
+        return self.run(Batch.of(batch)).prediction

@@ -1,0 +1,146 @@
+"""GraphHLDN (Marko and Ralbovsky, LoG 2022)."""
+
+from collections import Counter
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hldn.errors import UserError
+from hldn.graphs import Batch
+from hldn.models.base import Model, Output
+from hldn.models.decoder import Decoder, pool
+from hldn.models.layers import MLP, Encoder, OneHot
+from hldn.models.rows import sum_rows
+from hldn.models.tree_pass import TreePass
+from hldn.spec import DatasetSpec
+from hldn.trees.schedule import Schedule, decompose
+
+
+class LocalLayer(nn.Module):
+    """h ← h + MLP(h + Σ ReLU(neighbour + edge)) over all edges, ring-closing ones too."""
+
+    def __init__(self, width: int, edge_width: int) -> None:
+        super().__init__()
+        self.edge = nn.Parameter(0.5 * torch.randn(edge_width, width))
+        self.mlp = MLP(width, width, width)
+
+    def forward(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> Tensor:
+        every_edge = torch.arange(len(edges), device=edges.device)
+        messages = sum_rows(nodes, every_edge, len(edges), edge_index[0])
+        messages = messages.addmm_(edges, self.edge).relu_()
+        return nodes + self.mlp(sum_rows(messages, edge_index[1], len(nodes)).add_(nodes))
+
+
+class GraphHLDN(Model):
+    """Encode nodes, fold them along a heavy-light decomposition, and decode.
+
+    Training draws a fresh decomposition at every call. In evaluation mode a graph's
+    decompositions depend on that graph alone, so its prediction does not depend on its batch.
+
+    Args:
+        layers: Linear layers in each MLP of the tree pass and the decoder.
+        local_layers: Rounds of message passing before the tree pass.
+        passes: Sweeps of the tree. All go up and down, except the last for a graph's target.
+        trees: Decompositions whose predictions are averaged in evaluation mode.
+        merging: How a chain becomes a binary tree; see `hldn.trees.schedule.decompose`.
+        root: `marked` uses the batch's `root_index` where it has one.
+        fragments: Which components of a graph its prediction reads.
+        pooling: Whether a graph's decoder also reads the sum and mean of its nodes.
+        features: `basic` keeps only the columns that a published benchmark allows.
+        associativity: Weight of the associativity consistency loss.
+        sparsity: Weight of an L1 penalty on light children's messages. Above zero, they pass
+            through a ReLU, so that idle children add nothing however many there are.
+        dropout: On the decoder's input.
+    """
+
+    def __init__(
+        self,
+        spec: DatasetSpec,
+        width: int = 64,
+        layers: int = 2,
+        local_layers: int = 2,
+        passes: int = 1,
+        trees: int = 1,
+        merging: Literal["height", "random"] = "height",
+        root: Literal["marked", "random"] = "marked",
+        fragments: Literal["all", "largest"] = "all",
+        pooling: bool = True,
+        features: Literal["all", "basic"] = "all",
+        associativity: float = 0.0,
+        sparsity: float = 0.0,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__(spec)
+        per_node = spec.level == "node"
+        if min(width, layers, trees) < 1 or not (passes > 0 or pooling or per_node):
+            raise UserError("width, layers and trees must be at least 1; passes=0 needs pooling.")
+        self.trees, self.merging, self.root, self.fragments = trees, merging, root, fragments
+        self.pooling = pooling and not per_node
+        weights = {"associativity": associativity, "sparsity": sparsity}
+        self.penalty_weights = {name: weight for name, weight in weights.items() if weight}
+
+        self.encode_nodes = Encoder(spec.nodes, width, basic=features == "basic")
+        self.encode_edges = OneHot(spec.edges, basic=features == "basic")
+        edge_width = self.encode_edges.width
+        self.local = nn.ModuleList(LocalLayer(width, edge_width) for _ in range(local_layers))
+        self.passes = nn.ModuleList(
+            TreePass(width, edge_width, layers, "relu" if sparsity else "norm", downward)
+            for downward in (per_node or index < passes - 1 for index in range(passes))
+        )
+        parts = 1 if per_node else (passes > 0) + 2 * self.pooling
+        self.decoder = Decoder(spec, parts * width, [width] * (layers - 1), dropout)
+
+    def run(self, batch: Batch) -> Output:
+        nodes = self.encode_nodes(batch.x)
+        edges = self.encode_edges(batch.edge_attr, nodes.dtype)
+        for layer in self.local:
+            nodes = layer(nodes, edges, batch.edge_index)
+        if self.training:
+            return self._run_tree(batch, nodes, edges, torch.randint(2**62, (batch.num_graphs,)))
+        output = self._run_tree(batch, nodes, edges, torch.full((batch.num_graphs,), 0))
+        for tree in range(1, self.trees):
+            other = self._run_tree(batch, nodes, edges, torch.full((batch.num_graphs,), tree))
+            assert output.embedding is not None and other.embedding is not None
+            output.prediction = output.prediction.lerp(other.prediction, 1 / (tree + 1))
+            output.embedding = output.embedding.lerp(other.embedding, 1 / (tree + 1))
+        return output
+
+    def decompose(self, batch: Batch, seeds: Tensor) -> Schedule:
+        """The decomposition that this model uses for these [graphs] seeds."""
+        marked = batch.root_index if self.root == "marked" else None
+        return decompose(
+            batch.edge_index.cpu().numpy(),
+            batch.ptr.cpu().numpy(),
+            seeds.numpy(),
+            roots=None if marked is None else marked.cpu().numpy(),
+            by_height=self.merging == "height",
+        )
+
+    def _run_tree(self, batch: Batch, nodes: Tensor, edges: Tensor, seeds: Tensor) -> Output:
+        weights = self.penalty_weights if self.training else {}
+        penalties: dict = Counter()
+        parts = []
+        if self.passes:
+            schedule = self.decompose(batch, seeds)
+        for tree_pass in self.passes:
+            states, losses = tree_pass(nodes, edges, schedule, tuple(weights))
+            penalties.update({name: weights[name] * loss for name, loss in losses.items()})
+            if tree_pass.down:
+                nodes = nodes + states
+            else:
+                parts.append(self._sum_components(states, schedule, batch))
+        if self.pooling:
+            parts.append(pool(nodes, batch))
+        embedding = torch.cat(parts, dim=1) if parts else nodes
+        return Output(self.decoder(embedding, batch), embedding, dict(penalties))
+
+    def _sum_components(self, states: Tensor, schedule: Schedule, batch: Batch) -> Tensor:
+        graphs = np.searchsorted(batch.ptr.cpu().numpy(), schedule.roots, side="right") - 1
+        kept = np.arange(len(graphs))
+        if self.fragments == "largest":
+            by_size = np.argsort(-schedule.sizes, kind="stable")
+            kept = by_size[np.unique(graphs[by_size], return_index=True)[1]]
+        to, take = (torch.from_numpy(index).to(states.device) for index in (graphs[kept], kept))
+        return sum_rows(states, to, batch.num_graphs, take)
