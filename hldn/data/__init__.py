@@ -1,0 +1,1 @@
+"""Datasets: downloads, caches and the LightningDataModules that hold them."""
