@@ -1,0 +1,38 @@
+"""Time a command in a process of its own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+TRAIN = (sys.executable, ROOT / "train.py")
+EVALUATE = (sys.executable, ROOT / "evaluate.py")
+CHEMPROP = ROOT / ".venv-chemprop" / "bin" / "chemprop"  # `make chemprop` installs it
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_seconds: float
+    wall_seconds: float
+    peak_gigabytes: float
+    output: str
+
+
+def measure(*command: object, threads: int = 1) -> Cost:
+    """Run `command` to its end. A failure stops the benchmark with the command's output."""
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_seconds = time.perf_counter() - start
+        log.seek(0)
+        output = log.read()
+    if status:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-3000:]}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, usage.ru_maxrss * 1024 / 1e9, output)

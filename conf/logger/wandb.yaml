@@ -1,0 +1,4 @@
+kind: wandb
+mode: offline # or online
+project: hldn
+entity: null

@@ -1,0 +1,34 @@
+defaults:
+  - _self_
+  - dataset: chembl_series
+  - model: hldn
+  - trainer: default
+  - logger: wandb
+  - optional tuned: ${model}-${dataset}
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+ensemble: 1 # networks whose predictions are averaged
+init_from: null # an earlier run to fine-tune
+
+optimizer: # AdamW; the rate rises linearly to lr, then falls to zero
+  lr: 3e-3
+  weight_decay: 0.01
+
+hydra:
+  output_subdir: null # config.yaml holds the resolved config
+  run:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_${hydra:runtime.choices.model}_${hydra:runtime.choices.dataset}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_sweep
+  help:
+    template: |
+      Train a model:  python train.py model=hldn dataset=aqsol seed=1   (or: hldn train ...)
+
+      Choose with group=option:
+
+      $APP_CONFIG_GROUPS
+      Change any of these with key=value, such as trainer.max_epochs=10:
+
+      $CONFIG

@@ -1,0 +1,111 @@
+"""The LightningModules: one for models that descend gradients, one for closed-form estimators."""
+
+import math
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+
+from hldn.errors import UserError
+from hldn.graphs import Batch
+from hldn.losses import task_loss
+from hldn.metrics import Predictions, score
+from hldn.models.base import Model
+
+WARM_UP = 0.05  # of all steps
+
+
+class GraphTask(pl.LightningModule):
+    """Train any `Model` on the loss and metrics that its spec implies.
+
+    The best weights and the learning curve are part of every checkpoint, so one file resumes a
+    run. Each epoch reseeds torch, so a resumed run draws what an unbroken one would.
+    """
+
+    def __init__(
+        self, model: Model, seed: int = 0, lr: float = 3e-3, weight_decay: float = 0.01
+    ) -> None:
+        super().__init__()
+        self.model, self.seed, self.lr, self.weight_decay = model, seed, lr, weight_decay
+        self.history: list[dict[str, float]] = []
+        self.best: dict[str, Any] = {}
+        self._losses: list[float] = []
+        self._validated: list[tuple[Tensor, ...]] = []
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.AdamW(
+            self.parameters(), self.lr, (0.9, 0.99), weight_decay=self.weight_decay, fused=True
+        )
+        steps = self.trainer.estimated_stepping_batches
+
+        def rise_then_fall(step: int) -> float:
+            return min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP), 1)
+
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, rise_then_fall)
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+
+    def on_train_epoch_start(self) -> None:
+        stream = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
+        torch.manual_seed(int(stream.generate_state(1)[0]))
+        self._losses.clear()
+
+    def training_step(self, batch: Batch, _: int) -> Tensor | None:
+        assert batch.y is not None
+        output = self.model.run(batch)
+        loss = task_loss(self.model.spec, output.prediction, batch.y)
+        total = sum(output.penalties.values(), loss)
+        if not math.isfinite(total.item()):
+            raise UserError(
+                f"The loss became {total.item()} in epoch {self.current_epoch + 1}. "
+                f"Try a lower optimizer.lr than {self.lr}."
+            )
+        self._losses.append(loss.item())
+        return total
+
+    def validation_step(self, batch: Batch, _: int) -> None:
+        assert batch.y is not None
+        self._validated.append((self.model(batch), batch.y, batch.ptr.diff()))
+
+    def on_validation_epoch_end(self) -> None:
+        spec = self.model.spec
+        scores = score(spec, Predictions.join(self._validated))
+        self._validated.clear()
+        if self.trainer.sanity_checking:
+            return
+        row = {f"val/{name}": value for name, value in scores.items() if "/" not in name}
+        if self._losses:
+            row["train/loss"] = float(np.mean(self._losses))
+        self.log_dict(row)  # every process validates the whole split, so there is nothing to sync
+        self.history.append({"epoch": self.current_epoch + 1, **row})
+        # Ties go to the later epoch, as does a validation split that cannot be scored.
+        error = scores.get(spec.metric, 0.0) * (1 if spec.direction == "min" else -1)
+        if error <= self.best.get("error", math.inf):
+            weights = deepcopy(self.model.state_dict())
+            self.best = {"error": error, "epoch": self.current_epoch + 1, "weights": weights}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint.update(best=self.best, history=self.history)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.best, self.history = checkpoint["best"], checkpoint["history"]
+
+    def best_model(self) -> Model:
+        """The model, given the weights of its best validation epoch."""
+        if self.best:
+            self.model.load_state_dict(self.best["weights"])
+        elif self.history:
+            raise UserError(f"Validation gave NaN. Try a lower optimizer.lr than {self.lr}.")
+        return self.model.eval()
+
+
+class EstimatorTask(GraphTask):
+    """Fit a closed-form model in a single step, whose batch is the two whole splits."""
+
+    def configure_optimizers(self) -> None:
+        return None
+
+    def training_step(self, splits: Any, _: int) -> None:
+        self.model.fit(splits["train"], splits["val"])
