@@ -22,6 +22,7 @@ class Batch:
         y: [graphs or nodes, targets].
         root_index: [graphs], the marked root of each graph.
         graph_attr: [graphs, columns] of extra numeric features.
+        smiles: [graphs] of canonical SMILES, for models that compute their own features.
     """
 
     x: "Tensor"
@@ -31,6 +32,7 @@ class Batch:
     y: "Tensor | None" = None
     root_index: "Tensor | None" = None
     graph_attr: "Tensor | None" = None
+    smiles: np.ndarray | None = None
 
     @property
     def num_graphs(self) -> int:
@@ -57,10 +59,12 @@ class Batch:
         for name in ("x", "edge_attr"):
             if parts[name].ndim == 1:
                 parts[name] = parts[name][:, None]
+        if parts["smiles"] is not None:
+            parts["smiles"] = np.array(parts["smiles"], object, ndmin=1)
         return cls(**parts)
 
     def to(self, target: "device | str", non_blocking: bool = False) -> Self:
-        present = {name: part for name, part in vars(self).items() if part is not None}
+        present = {name: part for name, part in vars(self).items() if hasattr(part, "to")}
         moved = {name: part.to(target, non_blocking=non_blocking) for name, part in present.items()}
         return replace(self, **moved)
 
@@ -77,6 +81,7 @@ class Graphs:
         y, graph_attr: [graphs, columns].
         node_y: [nodes, targets], in place of `y`.
         roots: [graphs], numbered within each graph.
+        smiles: [graphs] of Python strings.
     """
 
     x: np.ndarray
@@ -88,6 +93,7 @@ class Graphs:
     node_y: np.ndarray | None = None
     roots: np.ndarray | None = None
     graph_attr: np.ndarray | None = None
+    smiles: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.node_ptr, self.edge_ptr = offsets(self.node_counts), offsets(self.edge_counts)
@@ -134,6 +140,7 @@ class Graphs:
             y=floats(self.y if self.node_y is None else self.node_y),
             root_index=None if self.roots is None else torch.from_numpy(self.roots + starts),
             graph_attr=floats(self.graph_attr),
+            smiles=self.smiles,
         )
 
 

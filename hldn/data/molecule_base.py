@@ -1,6 +1,7 @@
 """What all molecule datasets share: cached featurising, splits and the spec."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,20 +13,25 @@ from rdkit import Chem
 from tqdm import tqdm
 
 from hldn.chem import features
+from hldn.chem.environments import scaffold_hashes
 from hldn.data.base import GraphDataModule, Loaded
 from hldn.data.cache import Arrays, cached
 from hldn.errors import UserError
 from hldn.graphs import Graphs
 from hldn.spec import DatasetSpec, Scaling
 
+_ATOM_MAP = re.compile(r":\d+\]")
+
 
 @dataclass
 class MoleculeTable:
-    """Molecules and their labels, one row each. The last three fields go into the spec.
+    """Molecules and their labels, one row each. `kind`, `metric` and `classes` go into the spec.
 
     Attributes:
         y: [rows, targets], NaN where missing.
         extras: Further numeric inputs by name, each [rows].
+        file_rows: Each row's number in its file, where that is not its position plus 2.
+        problems: Why rows cannot be used, by position, apart from what the featuriser finds.
     """
 
     smiles: list[str]
@@ -35,6 +41,11 @@ class MoleculeTable:
     kind: Literal["regression", "binary", "multiclass"] = "regression"
     metric: str = "rmse"
     classes: tuple[tuple[str, ...], ...] = ()
+    file_rows: Sequence[int] | None = None
+    problems: dict[int, str] = field(default_factory=dict)
+
+    def file_row(self, position: int) -> int:
+        return position + 2 if self.file_rows is None else self.file_rows[position]
 
 
 class MoleculeDataModule(GraphDataModule):
@@ -47,35 +58,84 @@ class MoleculeDataModule(GraphDataModule):
         raise NotImplementedError
 
     def split(self) -> dict[str, np.ndarray]:
-        """The rows of `table` in `train`, `val` and `test`. Unreadable ones are dropped later."""
+        """The rows of `table` in `train`, `val` and `test`. Rejected ones are dropped later."""
         raise NotImplementedError
 
     @cached_property
     def table(self) -> MoleculeTable:
         return self.read()
 
+    def notes(self) -> list[str]:
+        """What a user should know about the data before trusting the scores."""
+        notes = []
+        if self.rejected:
+            first, reason = next(iter(self.rejected.items()))
+            notes.append(
+                f"{len(self.rejected)} of {len(self.smiles)} rows were left out, such as row "
+                f"{self.table.file_row(first)}: {reason}. rejected_rows.csv lists them."
+            )
+        molecules = {name: self.identities(rows) for name, rows in self.split_rows.items()}
+        for name, other in (("val", "train"), ("test", "train"), ("test", "val")):
+            if shared := np.isin(molecules[name], molecules[other]).sum():
+                size = len(molecules[name])
+                notes.append(f"Overlap: {shared} of {size} {name} molecules are also in {other}.")
+        return notes
+
+    @property
+    def smiles(self) -> list[str]:
+        """`table.smiles`. Override it if `read` needs `featurized`."""
+        return self.table.smiles
+
     @cached_property
     def featurized(self) -> features.Featurized:
         parser_name = self.parser and self.parser.__qualname__
-        key = [features.VERSION, rdkit.__version__, parser_name, self.table.smiles]
-        arrays = cached("molecules", key, lambda: _featurize(self.table.smiles, self.parser))
+        key = [features.VERSION, rdkit.__version__, parser_name, self.smiles]
+        arrays = cached("molecules", key, lambda: _featurize(self.smiles, self.parser))
         smiles, failures = json.loads(arrays.pop("text").tobytes())
         rows = arrays.pop("rows")
-        return features.Featurized(Graphs(**arrays), rows, smiles, dict(failures))
+        graphs = replace(Graphs(**arrays), smiles=np.array(smiles, object))
+        return features.Featurized(graphs, rows, smiles, dict(failures))
+
+    @cached_property
+    def rejected(self) -> dict[int, str]:
+        """The reason for each row of `table` that is in no split."""
+        blank = np.flatnonzero(np.isnan(self.table.y).all(axis=1)).tolist()
+        reasons = dict.fromkeys(blank, "no target value") | self.featurized.failures
+        return dict(sorted((reasons | self.table.problems).items()))
+
+    @cached_property
+    def usable_rows(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(self.smiles)), list(self.rejected))
 
     @cached_property
     def split_rows(self) -> dict[str, np.ndarray]:
         """For each graph of each split, its row of `table`."""
-        readable = self.featurized.rows
-        return {name: rows[np.isin(rows, readable)] for name, rows in self.split().items()}
+        return {name: rows[np.isin(rows, self.usable_rows)] for name, rows in self.split().items()}
+
+    def identities(self, rows: np.ndarray) -> np.ndarray:
+        """For these usable rows, numbers that are equal where the molecules are."""
+        return self._identities[self._graph_numbers(rows)]
+
+    def scaffolds(self, rows: np.ndarray) -> np.ndarray:
+        """For these usable rows, numbers that are equal where the scaffolds are."""
+        return scaffold_hashes(self.featurized.graphs)[self._graph_numbers(rows)]
+
+    @cached_property
+    def _identities(self) -> np.ndarray:
+        numbers: dict[str, int] = {}
+        unmapped = (_ATOM_MAP.sub("]", smiles) for smiles in self.featurized.smiles)
+        return np.array([numbers.setdefault(smiles, len(numbers)) for smiles in unmapped], int)
+
+    def _graph_numbers(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.featurized.rows, rows)
 
     def load(self) -> Loaded:
         table, splits = self.table, {}
         extras = np.column_stack(list(table.extras.values())) if table.extras else None
         for name, rows in self.split_rows.items():
             if not len(rows):
-                raise UserError(f"The {name} split holds no readable molecule.")
-            graphs = self.featurized.graphs.take(np.searchsorted(self.featurized.rows, rows))
+                raise UserError(f"The {name} split holds no usable molecule.")
+            graphs = self.featurized.graphs.take(self._graph_numbers(rows))
             graph_attr = None if extras is None else extras[rows]
             splits[name] = replace(graphs, y=table.y[rows], graph_attr=graph_attr)
         train = splits["train"]

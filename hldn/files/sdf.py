@@ -6,12 +6,12 @@ from pathlib import Path
 
 from rdkit import Chem, rdBase
 
+from hldn.chem.reading import MAX_ATOMS
 from hldn.errors import UserError
 from hldn.files.sheets import Sheet, name_key
 from hldn.files.text import Row, open_text
 
 SDF_FORMATS = (".sdf", ".sd", ".mol")
-MAX_ATOMS = 10_000
 
 _FIELD = re.compile(r"^>[^<\n]*<(.*)>.*\n((?:.*\S.*\n?)*)", re.MULTILINE)
 _END_OF_STRUCTURE = re.compile(r"^M  END.*\n?", re.MULTILINE)
@@ -70,7 +70,7 @@ def to_smiles(block: str) -> tuple[str, str]:
             if molecule is None:
                 return "", "the structure block is malformed"
             if molecule.GetNumHeavyAtoms() > MAX_ATOMS:
-                return "", f"more than {MAX_ATOMS:,} atoms"
+                return "", f"more than the limit of {MAX_ATOMS:,} atoms"
             Chem.SanitizeMol(molecule)
             return Chem.MolToSmiles(Chem.MolFromMolBlock(block)), ""
     except (ValueError, RuntimeError) as error:

@@ -1,8 +1,9 @@
 """Columns of measurements, class names and split names as arrays."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from hldn.files.numbers import is_missing, is_number, parse_numbers
 from hldn.files.sheets import name_key
 from hldn.files.table import Table
 
-KINDS = ("regression", "binary", "multiclass")
+Kind = Literal["regression", "binary", "multiclass"]
 MAX_CLASSES = 1000
 
 SPLIT_NAMES = {
@@ -34,6 +35,14 @@ class Cells:
     texts: Sequence[str]
     rows: Sequence[int]
 
+    def without(self, positions: Container[int]) -> "Cells":
+        """With these cells blank."""
+        return replace(self, texts=["" if i in positions else t for i, t in enumerate(self.texts)])
+
+    def only(self, positions: Sequence[int]) -> "Cells":
+        texts = [self.texts[i] for i in positions]
+        return replace(self, texts=texts, rows=[self.rows[i] for i in positions])
+
     def refuse(self, problems: dict[int, str], advice: str) -> None:
         for i, problem in problems.items():
             more = f" ({len(problems) - 1} more cells are bad)" if len(problems) > 1 else ""
@@ -53,15 +62,13 @@ class Cells:
 class Targets:
     """`values` is (rows, targets): measurements or positions in `class_names`; NaN if missing."""
 
-    kind: str
+    kind: Kind
     values: np.ndarray
     class_names: list[list[str]]
 
 
-def parse_targets(columns: Sequence[Cells], kind: str | None = None) -> Targets:
+def parse_targets(columns: Sequence[Cells], kind: Kind | None = None) -> Targets:
     """Read the targets as `kind`, or as the kind that their cells suggest."""
-    if kind not in (None, *KINDS):
-        raise UserError(f"The task {kind!r} is not one of {', '.join(KINDS)}.")
     for column in columns:
         if all(map(is_missing, column.texts)):
             raise UserError(f"{column.table.path}: column {column.name!r} holds no values.")
@@ -96,9 +103,9 @@ def parse_split(column: Cells) -> np.ndarray:
     return np.array(found)
 
 
-def _common_kind(columns: Sequence[Cells]) -> str:
+def _common_kind(columns: Sequence[Cells]) -> Kind:
     """Words are classes, and so are two whole numbers. Any other numbers are measurements."""
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     for column in columns:
         texts = _present(column.texts)
         distinct = {class_key(text) for text in set(texts)}
