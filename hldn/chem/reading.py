@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from rdkit import Chem, rdBase
@@ -19,6 +18,7 @@ _PARSER = Chem.SmilesParserParams()
 _PARSER.parseName = False  # or "C C O" would silently be methane
 _WRITER = Chem.SmilesWriteParams()
 _WRITER.allHsExplicit = _WRITER.allBondsExplicit = _WRITER.ignoreAtomMapNumbers = True
+_DOUBLE = Chem.MolFromSmarts("[!D1]=[!D1]")
 
 
 class Canonical(NamedTuple):
@@ -70,24 +70,25 @@ def canonical(molecule: Chem.Mol) -> Canonical:
     has_centres, has_double_bonds = "@" in smiles, "/" in smiles or "\\" in smiles
     if not (has_centres or has_double_bonds):
         return Canonical(smiles)
-    order = written_order(molecule)
-    molecule = Chem.Mol(molecule)  # labelling rewrites bond stereo
+    # Labelling the written form numbers the atoms as the graph does.
+    written = Chem.MolFromSmiles(smiles, sanitize=False)
+    written.UpdatePropertyCache(strict=False)
+    Chem.SetBondStereoFromDirections(written)
     try:
-        rdCIPLabeler.AssignCIPLabels(molecule, maxRecursiveIterations=MAX_CIP_COMPARISONS)
+        rdCIPLabeler.AssignCIPLabels(written, maxRecursiveIterations=MAX_CIP_COMPARISONS)
     except RuntimeError:
         return Canonical(smiles)
-    centres, double_bonds = [], []
-    for position, text in enumerate(smiles.split("[")[1:] if has_centres else ()):
-        if "@" in text:
-            with suppress(KeyError):
-                label = molecule.GetAtomWithIdx(order[position]).GetProp("_CIPCode")
-                centres.append((position, CIP_CLASSES[label]))
-    for index in range(molecule.GetNumBonds() if has_double_bonds else 0):
-        bond = molecule.GetBondWithIdx(index)
-        if bond.HasProp("_CIPCode"):
-            first, second = order.index(bond.GetBeginAtomIdx()), order.index(bond.GetEndAtomIdx())
-            double_bonds.append((first, second, CIP_CLASSES.get(bond.GetProp("_CIPCode"), 0)))
-    return Canonical(smiles, tuple(centres), tuple(double_bonds))
+
+    def label(item: Chem.Atom | Chem.Bond) -> int:
+        return CIP_CLASSES.get(item.GetProp("_CIPCode"), 0) if item.HasProp("_CIPCode") else 0
+
+    atoms = (at for at, text in enumerate(smiles.split("[")[1:]) if "@" in text)
+    bonds = written.GetSubstructMatches(_DOUBLE, maxMatches=MAX_ATOMS) if has_double_bonds else ()
+    return Canonical(
+        smiles,
+        tuple((atom, label(written.GetAtomWithIdx(atom))) for atom in atoms),
+        tuple((*ends, label(written.GetBondBetweenAtoms(*ends))) for ends in bonds),
+    )
 
 
 def written_order(molecule: Chem.Mol) -> list[int]:

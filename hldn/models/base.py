@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
+from hldn.errors import UserError
 from hldn.graphs import Batch
 from hldn.spec import DatasetSpec
 
@@ -49,4 +50,21 @@ class Model(nn.Module):
 
     def forward(self, batch: Any) -> Tensor:
         """The prediction for a PyG `Data` or `Batch`, or an `hldn.graphs.Batch`."""
-        return self.run(Batch.of(batch)).prediction
+        if not isinstance(batch, Batch):  # ours come from datasets, which check their own
+            batch = Batch.of(batch)
+            _check(batch, self.spec)
+        return self.run(batch).prediction
+
+
+def _check(batch: Batch, spec: DatasetSpec) -> None:
+    if not batch.ptr.diff().all():
+        raise UserError("The batch has a graph with no nodes.")
+    for name, values, features in (
+        ("x", batch.x, spec.nodes),
+        ("edge_attr", batch.edge_attr, spec.edges),
+    ):
+        if values.shape[1] != len(features.categories) + features.continuous:
+            raise UserError(f"{name} has {values.shape[1]} columns, but the model has {features}.")
+        categories = values[:, : len(features.categories)]
+        if ((categories < 0) | (categories >= batch.ptr.new_tensor(features.categories))).any():
+            raise UserError(f"{name} has a category outside the model's {features}.")

@@ -12,7 +12,7 @@ from hldn.graphs import Batch
 from hldn.models.base import Model, Output
 from hldn.models.decoder import Decoder, pool
 from hldn.models.layers import MLP, Encoder, OneHot
-from hldn.models.rows import sum_rows
+from hldn.models.rows import index_on, sum_rows
 from hldn.models.tree_pass import TreePass
 from hldn.spec import DatasetSpec
 from hldn.trees.schedule import Schedule, decompose
@@ -142,5 +142,5 @@ class GraphHLDN(Model):
         if self.fragments == "largest":
             by_size = np.argsort(-schedule.sizes, kind="stable")
             kept = by_size[np.unique(graphs[by_size], return_index=True)[1]]
-        to, take = (torch.from_numpy(index).to(states.device) for index in (graphs[kept], kept))
+        to, take = (index_on(states.device, index) for index in (graphs[kept], kept))
         return sum_rows(states, to, batch.num_graphs, take)

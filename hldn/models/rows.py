@@ -8,6 +8,11 @@ from numba import njit
 from torch import Tensor
 
 
+def index_on(device: torch.device, index: np.ndarray) -> Tensor:
+    """Send an index to a device without waiting for the work already queued there."""
+    return torch.from_numpy(index).to(device, non_blocking=True)
+
+
 @njit(cache=True, nogil=True)
 def _add_rows(out: np.ndarray, to: np.ndarray, rows: np.ndarray, take: np.ndarray | None) -> None:
     for entry in range(len(to)):

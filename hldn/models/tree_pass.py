@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from hldn.models.layers import MLP, Ending
 from hldn.models.levels import Operator, Program, run_levels
+from hldn.models.rows import index_on
 from hldn.trees.schedule import ABSORB, KINDS, LIGHT, MERGE, Schedule
 
 TRIPLETS = 64
@@ -66,14 +67,14 @@ class TreePass(nn.Module):
         wanted.append(sums if "sparsity" in penalties else sums[:0])
 
         program = self._program(schedule, down_slots, nodes.device)
-        slots = torch.from_numpy(np.concatenate(wanted)).to(nodes.device)
+        slots = index_on(nodes.device, np.concatenate(wanted))
         states = run_levels(program, nodes, edges, slots)
         if not penalties:
             return states, {}
         result, *triplets, light_sums = states.split([len(part) for part in wanted])
         losses = {"sparsity": light_sums.abs().sum() / max(len(sums), 1)}
         if triplets:
-            joins = edges[torch.from_numpy(merges.edges[picks[:2]])]
+            joins = edges[index_on(edges.device, merges.edges[picks[:2]])]
             losses["associativity"] = self._associativity(triplets[0].view(3, TRIPLETS, -1), joins)
         return result, {name: losses[name] for name in penalties if name in losses}
 
@@ -100,7 +101,7 @@ class TreePass(nn.Module):
         def operator(mlp: nn.Module, kind: int, *slots: np.ndarray) -> Operator:
             assert isinstance(mlp, MLP)
             arrays = (*slots, schedule.operations[kind].edges)
-            sources, targets, edges = (torch.from_numpy(array).to(device) for array in arrays)
+            sources, targets, edges = (index_on(device, array) for array in arrays)
             reads_edges = self.edge_width and kind != ABSORB
             return Operator(mlp, sources, targets, edges if reads_edges else None)
 
