@@ -9,6 +9,7 @@ HARMLESS = (
     r"Checkpoint directory .* exists and is not empty",  # it is the run's folder
     r"The number of training batches .* is smaller than the logging interval",
     r"GPU available but not used",
+    r"The `srun` command is available on your system but is not used",
     r".*isinstance\(treespec, LeafSpec\)",  # Lightning on a recent torch
     r"`torch.jit.script` is deprecated",  # PyG on a recent torch
 )
