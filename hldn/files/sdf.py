@@ -26,7 +26,12 @@ class SdfSheet(Sheet):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         # Any record may bring a new field, so naming the columns takes a pass of its own.
-        self.fields = list({name: None for _, fields in self._records() for name in fields})
+        self.size = 0
+        names: dict[str, str] = {}
+        for _, fields in self._records():
+            self.size += 1
+            names |= fields
+        self.fields = list(names)
         taken = set(map(name_key, self.fields))
         self.names = [f"sdf_{own}" if own in taken else own for own in ("smiles", "name")]
 
@@ -35,6 +40,9 @@ class SdfSheet(Sheet):
         for number, (block, fields) in enumerate(self._records(), 1):
             title = block.partition("\n")[0].strip()
             yield number, [block, title, *(fields.get(name, "") for name in self.fields)]
+
+    def last_row(self) -> int:
+        return self.size
 
     def _records(self) -> Iterator[tuple[str, dict[str, str]]]:
         found = False

@@ -33,6 +33,10 @@ class Sheet:
         """Every row but the blank ones, titles and header included."""
         raise NotImplementedError
 
+    def last_row(self) -> int:
+        """No row has a higher number. This is far quicker than reading the rows."""
+        raise NotImplementedError
+
     @cached_property
     def head(self) -> list[Row]:
         rows = list(islice(self.rows(), HEAD_ROWS))
@@ -59,6 +63,13 @@ class TextSheet(Sheet):
                 if cells == [""] or filled(cells):
                     yield number, cells
 
+    def last_row(self) -> int:
+        lines, block = 0, "\n"
+        with open_text(self.path) as stream:
+            for block in iter(lambda: stream.read(2**20), ""):
+                lines += block.count("\n")
+        return lines + (not block.endswith("\n"))
+
 
 class WorkbookSheet(Sheet):
     def __init__(self, path: Path, sheet: Any) -> None:
@@ -72,6 +83,9 @@ class WorkbookSheet(Sheet):
             cells = [v.value if isinstance(v, CellError) else _text(v) for v in values]
             if filled(cells):
                 yield number, cells
+
+    def last_row(self) -> int:
+        return self.sheet.end[0] + 1
 
 
 class ParquetSheet(Sheet):
@@ -104,6 +118,9 @@ class ParquetSheet(Sheet):
         batches = ([column.to_pylist() for column in batch] for batch in self.batches(4096))
         rows = (list(cells) for batch in batches for cells in zip(*batch, strict=True))
         yield from enumerate(rows, 1)
+
+    def last_row(self) -> int:
+        return self.file.metadata.num_rows
 
 
 def open_sheet(

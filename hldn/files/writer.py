@@ -27,21 +27,23 @@ _SIGNED_WORD = re.compile(r"\s*[-+@][\w.]*\s*")
 @contextmanager
 def csv_writer(
     path: Path, names: Sequence[str], *, inputs: Iterable[Path] = ()
-) -> Iterator[Callable[[Sequence[Column]], None]]:
-    """Yield a function that appends a chunk of rows, given as columns of equal length.
+) -> Iterator[Callable[[Sequence[Column] | str], None]]:
+    """Yield a function that appends rows: columns of equal length, or `format_rows` text.
 
     The suffix chooses commas or tabs, and gzip. None of `inputs` is ever overwritten.
     """
     check_output(path, inputs)
     opener = gzip.open if is_gzipped(path) else open
-    separator = SEPARATORS[format_of(path)]
     try:
         with atomic_path(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as f:
 
-            def write(columns: Sequence[Column]) -> None:
+            def write(columns: Sequence[Column] | str) -> None:
+                if isinstance(columns, str):
+                    f.write(columns)
+                    return
                 for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
                     part = [column[start : start + _ROWS_AT_ONCE] for column in columns]
-                    f.write(_format_rows(part, separator))
+                    f.write(format_rows(part, path))
 
             write([[name] for name in names])
             yield write
@@ -74,10 +76,11 @@ def as_text(cell: str) -> str:
     return cell
 
 
-def _format_rows(columns: Sequence[Column], separator: str) -> str:
+def format_rows(columns: Sequence[Column], path: Path) -> str:
+    """Rows as they would be written to `path`, so that other processes can do that work."""
     text = io.StringIO()
     rows = zip(*map(_format_column, columns), strict=True)
-    csv.writer(text, delimiter=separator).writerows(rows)
+    csv.writer(text, delimiter=SEPARATORS[format_of(path)]).writerows(rows)
     return text.getvalue()
 
 
