@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -21,6 +22,8 @@ hydra:
   output_subdir: null
   run:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_evaluate
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_sweep
   help:
     template: |
       Score a trained model again:  python evaluate.py run=DIR   (or: hldn evaluate ...)

@@ -5,12 +5,15 @@ defaults:
   - trainer: default
   - logger: wandb
   - optional tuned: ${model}-${dataset}
+  - sweep: null
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 seed: 0
 ensemble: 1 # networks whose predictions are averaged
 init_from: null # an earlier run to fine-tune
+resume: null # the folder of an interrupted run to continue
 
 optimizer: # AdamW; the rate rises linearly to lr, then falls to zero
   lr: 3e-3

@@ -1,19 +1,19 @@
 """The command line. Heavy libraries load only once a job starts, so `--help` is quick."""
 
+import argparse
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import hydra
-from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
 from omegaconf import DictConfig
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from hldn.errors import UserError
+from hldn.run.jobs import EXPECTED, describe, run_job
+from hldn.run.stopping import stop_on_signals
 
 _PACKAGE = Path(__file__).parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -21,57 +21,92 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 USAGE = """\
 usage: hldn COMMAND [key=value ...]
 
-  train      train a model:          hldn train model=hldn dataset=aqsol
-  evaluate   score or use a model:   hldn evaluate run=outputs/RUN
+  train        train a model:           hldn train model=hldn dataset=aqsol
+  evaluate     score or use a model:    hldn evaluate run=outputs/RUN
+  report       compare runs:            hldn report outputs/SWEEP outputs/RUN
+  dashboards   create W&B dashboards:   hldn dashboards --entity TEAM
 
 `hldn COMMAND --help` lists a command's keys and choices."""
+LAUNCHER_EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 
 
-def train() -> None:
-    def job(config: DictConfig, folder: Path) -> object:
-        from hldn.run.train import train
-
-        return train(config, folder)
-
-    _launch("train", job)
+def train(words: list[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    # A resumed run stays in its folder, unless a later word names another.
+    folders = [f"hydra.run.dir={w[7:]}" for w in words if re.match(r"resume=(?!null$).", w)]
+    _launch("train", folders[-1:] + words)
 
 
-def evaluate() -> None:
-    def job(config: DictConfig, folder: Path) -> object:
-        from hldn.run.evaluate import evaluate
-
-        return evaluate(config, folder)
-
+def evaluate(words: list[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
     # The dataset's keys come from the run, so Hydra has not heard of them.
-    sys.argv[1:] = [re.sub(r"^dataset\.", "++dataset.", word) for word in sys.argv[1:]]
-    _launch("evaluate", job)
+    _launch("evaluate", [re.sub(r"^dataset\.", "++dataset.", word) for word in words])
+
+
+def report(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "hldn report", description="Write report.html, report.csv and runs.csv for any runs."
+    )
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="searched for runs")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="by default DIR, or a new folder if there are several"
+    )
+    options = parser.parse_args(words)
+    from hldn.studies.report import write_report
+
+    new = Path(f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_report")
+    with _short_errors():
+        default = options.folders[0] if len(options.folders) == 1 else new
+        write_report(options.folders, options.output or default)
+
+
+def dashboards(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "hldn dashboards", description="Save three views to a project on Weights & Biases."
+    )
+    parser.add_argument("--entity", required=True, help="your user or team")
+    parser.add_argument("--project", default="hldn")
+    options = parser.parse_args(words)
+    with _short_errors():
+        from hldn.studies.dashboards import save_dashboards
+
+        save_dashboards(options.entity, options.project)
 
 
 def main() -> None:
-    commands = {"train": train, "evaluate": evaluate}
-    command = sys.argv.pop(1) if len(sys.argv) > 1 else "--help"
+    commands = {"train": train, "evaluate": evaluate, "report": report, "dashboards": dashboards}
+    command, *words = sys.argv[1:] or ["--help"]
     if command in commands:
-        commands[command]()
+        commands[command](words)
     elif command in ("-h", "--help"):
         print(USAGE)
     else:
         sys.exit(f"Error: unknown command {command!r}.\n\n{USAGE}")
 
 
-def _launch(name: str, job: Callable[[DictConfig, Path], object]) -> None:
-    def in_folder(config: DictConfig) -> object:
-        folder = Path(HydraConfig.get().runtime.output_dir)
+@contextmanager
+def _short_errors() -> Iterator[None]:
+    with stop_on_signals():
         try:
-            return job(config, folder)
-        finally:
-            with suppress(OSError):
-                folder.rmdir()  # only if the job wrote nothing
+            yield
+        except EXPECTED as error:
+            message = describe(error)
+            launcher = re.search(r"Could not find 'hydra/launcher/(\w+)'", message)
+            if launcher and (extra := LAUNCHER_EXTRAS.get(launcher[1])):
+                message = f"The {launcher[1]} launcher is an extra: pip install 'hldn[{extra}]'"
+            sys.exit(f"Error: {message}")
 
+
+def _launch(name: str, words: list[str]) -> None:
+    typed = list(sys.argv)
+
+    def job(config: DictConfig) -> None:
+        sys.argv[:] = typed  # DDP starts its other processes with these
+        run_job(config)
+
+    # Hydra's parser takes flags only before or after all the overrides.
+    flags = [word for word in words if word in ("-m", "--multirun")]
+    sys.argv[1:] = flags + [word for word in words if word not in flags]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, instead of printing them
-    try:
-        hydra.main(str(CONF), name, version_base="1.3")(in_folder)()
-    except MissingMandatoryValue as error:
-        sys.exit(f"Error: this needs {error.full_key}=...")
-    except (UserError, HydraException, OmegaConfBaseException, OSError) as error:
-        message = re.split(r"\n\s*(?:Config search path|full_key):", str(error))[0]
-        sys.exit(f"Error: {message.strip()}")
+    with _short_errors():
+        hydra.main(str(CONF), name, version_base="1.3")(job)()

@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from hldn.atomic import write_text
 from hldn.data.base import GraphDataModule
 from hldn.metrics import Predictions, predict, score
 from hldn.models.saving import SavedModel
+from hldn.run.table import print_metrics
 
 
 @dataclass
@@ -48,12 +46,5 @@ class Results:
         """Write `metrics.json`, which marks the folder as finished, and show the table."""
         numbers = {key: n if math.isfinite(n) else None for key, n in self.metrics.items()}
         write_text(self.folder / "metrics.json", json.dumps(numbers, indent=2) + "\n")
-        splits = self.data.scored_splits
-        keys = [key.split("/", 1) for key in self.metrics if key.split("/")[0] in splits]
-        table = Table("metric", *splits)
-        for name in dict.fromkeys(name for _, name in keys if "/" not in name):
-            cells = (self.metrics.get(f"{split}/{name}") for split in splits)
-            table.add_row(Text(name), *("" if cell is None else f"{cell:.4f}" for cell in cells))
-        if table.rows:
-            Console().print(table)
+        print_metrics(self.metrics)
         print(*self.notes, f"Run folder: {self.folder}", sep="\n")

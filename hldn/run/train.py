@@ -1,31 +1,34 @@
 """Train a model and fill its run folder."""
 
-import time
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
 from omegaconf import DictConfig, OmegaConf
-from pytorch_lightning.callbacks import ModelCheckpoint
-from pytorch_lightning.loggers import Logger
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from hldn import plots
 from hldn.atomic import write_text
 from hldn.data.base import GraphDataModule, Loader
 from hldn.errors import UserError
-from hldn.models.base import Model
 from hldn.run.build import build, checked_arguments, plain
-from hldn.run.progress import Progress
+from hldn.run.checkpoint import Stopwatch
+from hldn.run.processes import is_main
 from hldn.run.quiet import silence_libraries
+from hldn.run.record import CONFIG, Record
 from hldn.run.results import Results
-from hldn.run.tracking import tracking
+from hldn.run.tracking import Tracker
+from hldn.run.trainer import build_trainer
 from hldn.task import EstimatorTask, GraphTask
 
 
-def train(config: DictConfig, folder: Path) -> dict[str, float]:
-    """Run a config composed from `conf/train.yaml`, and return its metrics."""
+def train(
+    config: DictConfig, folder: Path, record: Record | None = None, checkpoint: Path | None = None
+) -> dict[str, float]:
+    """Run a config composed from `conf/train.yaml`, and return its metrics.
+
+    Under DDP the first process alone scores the model and writes files, so each sample counts once.
+    """
     silence_libraries()
     for key, least in (("seed", 0), ("ensemble", 1)):
         if not isinstance(config[key], int) or config[key] < least:
@@ -39,61 +42,43 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     task = (EstimatorTask if model.closed_form else GraphTask)(model, config.seed, **optimizer)
     if model.closed_form or config.trainer.max_epochs is None:
         config.trainer.max_epochs = 1 if model.closed_form else data.default_epochs
-    write_text(folder / "config.yaml", OmegaConf.to_yaml(config, resolve=True))
+    stopwatch, tracker = Stopwatch(), Tracker(task)
+    trainer = build_trainer(plain(config.trainer), model, folder, [stopwatch, tracker])
+    if not is_main(plain(config.trainer)):
+        _fit(trainer, task, data, checkpoint)
+        return {}
 
-    with tracking(plain(config), folder) as logger:
-        trainer = _trainer(plain(config.trainer), model, folder, logger)
-        started = time.process_time()
-        _fit(trainer, task, data)
-        cpu_seconds = time.process_time() - started
+    with tracker.opened(plain(config), folder, record):
+        write_text(folder / CONFIG, OmegaConf.to_yaml(config, resolve=True))
+        if record:
+            record.metric = model.spec.metric
+            record.save(folder)
+        _fit(trainer, task, data, checkpoint)
+        costs = {f"train/{clock}": seconds for clock, seconds in stopwatch.state_dict().items()}
         task.best_model()
         saved.save(folder)  # before anything that could still fail
 
         results = Results(folder, saved, data, trained=True)
         results.compute(trainer.strategy.root_device)
-        results.metrics |= {
-            "train/cpu_seconds": cpu_seconds,
+        results.metrics |= costs | {
             "train/best_epoch": task.best.get("epoch", trainer.current_epoch),
             "model/parameters": sum(weight.numel() for weight in model.parameters()),
         }
         saved.save(folder)
         if not model.closed_form:
             plots.learning_curve(folder / "learning_curve.png", task.history, model.spec.metric)
-        if logger:
-            logger.log_metrics(results.metrics, trainer.global_step)
-            logger.save()
+        tracker.add_results(results.metrics)
     results.publish()
     return results.metrics
 
 
-def _trainer(
-    options: dict[str, Any], model: Model, folder: Path, logger: Logger | None
-) -> pl.Trainer:
-    if not isinstance(options["max_epochs"], int) or options["max_epochs"] < 1:
-        raise UserError("trainer.max_epochs must be a whole number, at least 1.")
-    if model.closed_form:
-        options |= {"accelerator": "cpu", "gradient_clip_val": None}
-    checkpoint = ModelCheckpoint(
-        folder, "last", enable_version_counter=False, save_on_train_epoch_end=True
-    )
-    fixed: dict[str, Any] = {
-        "default_root_dir": folder,
-        "logger": logger or False,
-        "callbacks": [checkpoint, Progress(model.spec.metric)],
-        "enable_progress_bar": False,
-        "enable_model_summary": False,
-        "num_sanity_val_steps": 0,
-        "use_distributed_sampler": False,
-    }
-    try:
-        return pl.Trainer(**fixed | options)
-    except (MisconfigurationException, TypeError, ValueError) as error:
-        raise UserError(f"trainer: {error}") from error
-
-
-def _fit(trainer: pl.Trainer, task: GraphTask, data: GraphDataModule) -> None:
-    if not task.model.closed_form:
-        trainer.fit(task, datamodule=data)
+def _fit(
+    trainer: pl.Trainer, task: GraphTask, data: GraphDataModule, checkpoint: Path | None
+) -> None:
+    if task.model.closed_form:
+        whole: Any = {name: data.splits[name].batch() for name in ("train", "val")}
+        trainer.fit(task, Loader(lambda: iter([whole]), 1), data.val_dataloader())
         return
-    whole: Any = {name: data.splits[name].batch() for name in ("train", "val")}
-    trainer.fit(task, Loader(lambda: iter([whole]), 1), data.val_dataloader())
+    trainer.fit(task, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+    if trainer.world_size > 1:
+        torch.distributed.destroy_process_group()

@@ -1,0 +1,3 @@
+from hldn.cli import main
+
+main()
