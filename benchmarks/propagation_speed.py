@@ -8,6 +8,7 @@ import sys
 import timeit
 from collections.abc import Callable
 from dataclasses import replace
+from time import process_time
 
 import numpy as np
 
@@ -72,13 +73,13 @@ def many_classes() -> None:
 
 def huge() -> None:
     edges, truth, labels = problem(10**8)
-    start = timeit.default_timer()
+    start = process_time()
     graph = as_graph(edges)
-    cleaned = timeit.default_timer()
+    cleaned = process_time()
     accuracy = macro_accuracy(linbp(graph, labels).labels, truth)
     print(
-        f"{graph}: cleaned in {cleaned - start:.1f} s, labelled in "
-        f"{timeit.default_timer() - cleaned:.1f} s, macro accuracy {accuracy:.3f}"
+        f"{graph}: cleaned in {cleaned - start:.1f} CPU s, labelled in "
+        f"{process_time() - cleaned:.1f} CPU s, macro accuracy {accuracy:.3f}"
     )
 
 
