@@ -2,7 +2,7 @@
 
 import math
 from copy import deepcopy
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pytorch_lightning as pl
@@ -13,7 +13,8 @@ from hldn.errors import UserError
 from hldn.graphs import Batch
 from hldn.losses import task_loss
 from hldn.metrics import Predictions, score
-from hldn.models.base import Model
+from hldn.models.base import Model, Weight
+from hldn.optimizer import Muon
 
 WARM_UP = 0.05  # of all steps
 
@@ -26,19 +27,23 @@ class GraphTask(pl.LightningModule):
     """
 
     def __init__(
-        self, model: Model, seed: int = 0, lr: float = 3e-3, weight_decay: float = 0.01
+        self,
+        model: Model,
+        seed: int = 0,
+        kind: Literal["muon", "adamw"] = "muon",
+        lr: Weight = 1e-2,
+        weight_decay: Weight = 0.1,
     ) -> None:
         super().__init__()
-        self.model, self.seed, self.lr, self.weight_decay = model, seed, lr, weight_decay
+        self.model, self.seed = model, seed
+        self.kind, self.lr, self.weight_decay = kind, lr, weight_decay
         self.history: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}
         self._losses: list[float] = []
         self._validated: list[tuple[Tensor, ...]] = []
 
     def configure_optimizers(self) -> Any:
-        optimizer = torch.optim.AdamW(
-            self.parameters(), self.lr, (0.9, 0.99), weight_decay=self.weight_decay, fused=True
-        )
+        optimizer = Muon(self.model, self.lr, self.weight_decay, orthogonal=self.kind == "muon")
         steps = self.trainer.estimated_stepping_batches
 
         def rise_then_fall(step: int) -> float:
@@ -77,7 +82,8 @@ class GraphTask(pl.LightningModule):
             return
         row = {f"val/{name}": value for name, value in scores.items() if "/" not in name}
         if self._losses:
-            row["train/loss"] = float(np.mean(self._losses))
+            loss = torch.tensor(self._losses, device=self.device).mean()
+            row["train/loss"] = float(self.trainer.strategy.reduce(loss))
         self.log_dict(row)  # every process validates the whole split, so there is nothing to sync
         self.history.append({"epoch": self.current_epoch + 1, **row})
         # Ties go to the later epoch, as does a validation split that cannot be scored.

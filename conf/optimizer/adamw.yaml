@@ -1,0 +1,3 @@
+kind: adamw
+lr: 3e-3
+weight_decay: 0.01
