@@ -1,13 +1,20 @@
 """What every model offers to the task, the model file and prediction."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
+from annotated_types import Ge, Lt
 from torch import Tensor, nn
 
 from hldn.errors import UserError
 from hldn.graphs import Batch
 from hldn.spec import DatasetSpec
+
+# Ranges that a config's values are checked against.
+Positive = Annotated[int, Ge(1)]
+Count = Annotated[int, Ge(0)]
+Weight = Annotated[float, Ge(0)]
+Share = Annotated[float, Ge(0), Lt(1)]
 
 
 @dataclass

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from hldn.errors import UserError
 from hldn.graphs import Batch
-from hldn.models.base import Model, Output
+from hldn.models.base import Count, Model, Output, Positive, Share, Weight
 from hldn.models.decoder import Decoder, pool
 from hldn.models.layers import MLP, Encoder, OneHot
 from hldn.models.rows import index_on, sum_rows
@@ -58,24 +58,24 @@ class GraphHLDN(Model):
     def __init__(
         self,
         spec: DatasetSpec,
-        width: int = 64,
-        layers: int = 2,
-        local_layers: int = 2,
-        passes: int = 1,
-        trees: int = 1,
+        width: Positive = 64,
+        layers: Positive = 2,
+        local_layers: Count = 2,
+        passes: Count = 1,
+        trees: Positive = 1,
         merging: Literal["height", "random"] = "height",
         root: Literal["marked", "random"] = "marked",
         fragments: Literal["all", "largest"] = "all",
         pooling: bool = True,
         features: Literal["all", "basic"] = "all",
-        associativity: float = 0.0,
-        sparsity: float = 0.0,
-        dropout: float = 0.0,
+        associativity: Weight = 0.0,
+        sparsity: Weight = 0.0,
+        dropout: Share = 0.0,
     ) -> None:
         super().__init__(spec)
         per_node = spec.level == "node"
-        if min(width, layers, trees) < 1 or not (passes > 0 or pooling or per_node):
-            raise UserError("width, layers and trees must be at least 1; passes=0 needs pooling.")
+        if not (passes or pooling or per_node):
+            raise UserError("With passes=0, a graph's prediction needs pooling=true.")
         self.trees, self.merging, self.root, self.fragments = trees, merging, root, fragments
         self.pooling = pooling and not per_node
         weights = {"associativity": associativity, "sparsity": sparsity}

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch_geometric.nn import MessagePassing
 
 from hldn.graphs import Batch
-from hldn.models.base import Model, Output
+from hldn.models.base import Model, Output, Positive, Share
 from hldn.models.decoder import Decoder, pool
 from hldn.models.layers import MLP, Encoder, OneHot
 from hldn.spec import DatasetSpec
@@ -39,11 +39,11 @@ class MPNN(Model):
     def __init__(
         self,
         spec: DatasetSpec,
-        width: int = 64,
-        layers: int = 3,
-        steps: int = 30,
+        width: Positive = 64,
+        layers: Positive = 3,
+        steps: Positive = 30,
         features: Literal["all", "basic"] = "all",
-        dropout: float = 0.0,
+        dropout: Share = 0.0,
     ) -> None:
         super().__init__(spec)
         self.steps = steps

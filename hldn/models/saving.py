@@ -1,19 +1,17 @@
 """The model file: plain values and tensors, so loading it runs no code from it."""
 
-import io
-import zipfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from hldn.atomic import atomic_path
 from hldn.blueprints import Blueprint, arguments, find_class
 from hldn.errors import UserError
 from hldn.models.base import Model
 from hldn.models.ensemble import Ensemble
 from hldn.spec import DatasetSpec
+from hldn.tensor_files import read_tensors, write_tensors
 
 FILE_NAME = "model.pt"
 FORMAT_VERSION = 1
@@ -21,8 +19,6 @@ FORMAT_VERSION = 1
 
 def build_model(blueprint: Blueprint, spec: DatasetSpec, members: int = 1) -> Model:
     model_class = find_class(blueprint, Model)
-    if members < 1:
-        raise UserError("ensemble must be at least 1.")
     if members > 1 and model_class.closed_form:
         raise UserError(f"{model_class.__name__} is fitted in one go and takes no ensemble.")
     models = [model_class(spec, **arguments(blueprint)) for _ in range(members)]
@@ -49,7 +45,6 @@ class SavedModel:
 
     def save(self, folder: Path) -> None:
         contents = {
-            "format_version": FORMAT_VERSION,
             "model": self.blueprint,
             "members": len(self.members),
             "spec": asdict(self.model.spec),
@@ -57,10 +52,7 @@ class SavedModel:
             "dataset": self.dataset,
             "extras": self.extras,
         }
-        buffer = io.BytesIO()  # torch reports a full disk as an obscure RuntimeError
-        torch.save(contents, buffer)
-        with atomic_path(folder / FILE_NAME) as scratch:
-            scratch.write_bytes(buffer.getbuffer())
+        write_tensors(folder / FILE_NAME, contents, FORMAT_VERSION)
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -72,19 +64,12 @@ def load_model(path: str | Path) -> SavedModel:
         path /= FILE_NAME
         if not path.exists():
             raise UserError(f"{path.parent} holds no {FILE_NAME}: it is not a finished run.")
+    contents = read_tensors(path, FORMAT_VERSION, "model file")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if damaged := archive.testzip():  # torch.load skips these checksums
-                raise zipfile.BadZipFile(damaged)
-        contents = torch.load(path, map_location="cpu", weights_only=True)
-        if contents["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{path} was written by a newer hldn. Upgrade to open it.")
         spec = DatasetSpec.from_dict(contents["spec"])
         with torch.random.fork_rng(devices=[]):
             model = build_model(contents["model"], spec, contents["members"])
         model.load_state_dict(contents["weights"])
         return SavedModel(model.eval(), contents["model"], contents["dataset"], contents["extras"])
-    except (UserError, PermissionError):
-        raise
-    except Exception as error:  # unpickling damaged bytes can raise almost anything
-        raise UserError(f"{path} is corrupt, or is not an hldn model file.") from error
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise UserError(f"{path} is not an hldn model file.") from error
