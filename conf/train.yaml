@@ -2,6 +2,7 @@ defaults:
   - _self_
   - dataset: chembl_series
   - model: hldn
+  - optimizer: muon
   - trainer: default
   - logger: wandb
   - optional tuned: ${model}-${dataset}
@@ -14,10 +15,6 @@ seed: 0
 ensemble: 1 # networks whose predictions are averaged
 init_from: null # an earlier run to fine-tune
 resume: null # the folder of an interrupted run to continue
-
-optimizer: # AdamW; the rate rises linearly to lr, then falls to zero
-  lr: 3e-3
-  weight_decay: 0.01
 
 hydra:
   output_subdir: null # config.yaml holds the resolved config
