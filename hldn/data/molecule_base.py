@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,9 @@ from hldn.data.cache import Arrays, cached
 from hldn.errors import UserError
 from hldn.graphs import Graphs
 from hldn.spec import DatasetSpec, Scaling
+from hldn.workers import ordered_map
 
+WORTH_WORKERS = 20_000  # molecules
 _ATOM_MAP = re.compile(r":\d+\]")
 
 
@@ -154,17 +156,25 @@ class MoleculeDataModule(GraphDataModule):
 
 def _featurize(smiles: Sequence[str], parser: Callable[[str], Chem.Mol] | None) -> Arrays:
     graphs, rows, spelled, failures = [], [], [], []
+    starts = range(0, len(smiles), features.CHUNK)
+    chunks = (smiles[start : start + features.CHUNK] for start in starts)
+    workers = None if len(smiles) >= WORTH_WORKERS else 1
+    parts = ordered_map(partial(_featurize_chunk, parser), chunks, workers)
     with tqdm(total=len(smiles), desc="Featurising", unit="mol", delay=2, leave=False) as bar:
-        for start in range(0, len(smiles), features.CHUNK):
-            chunk = smiles[start : start + features.CHUNK]
-            part = features.featurize(chunk if parser is None else list(map(parser, chunk)))
+        for start, part in zip(starts, parts, strict=True):
             graphs.append(part.graphs)
             rows.append(start + part.rows)
             spelled += part.smiles
             failures += [(start + row, reason) for row, reason in part.failures.items()]
-            bar.update(len(chunk))
+            bar.update(len(part.rows) + len(part.failures))
     text = np.frombuffer(json.dumps([spelled, failures]).encode(), np.uint8)
     return Graphs.concatenate(graphs).arrays() | {"rows": np.concatenate(rows), "text": text}
+
+
+def _featurize_chunk(
+    parser: Callable[[str], Chem.Mol] | None, smiles: Sequence[str]
+) -> features.Featurized:
+    return features.featurize(smiles if parser is None else list(map(parser, smiles)))
 
 
 def _scaling(names: tuple[str, ...], values: np.ndarray | None) -> Scaling:

@@ -95,7 +95,8 @@ class DescriptorTrees(Model):
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
             "min_data_in_leaf": min(max(rows // 50, 2), 20),
-            "feature_fraction": 0.3,
+            # A tree denied the user's own columns would fit their effect with noise.
+            "feature_fraction": 1.0 if self.spec.extras.names else 0.3,
             "bagging_fraction": 0.8 if rows > 20 else 1.0,
             "bagging_freq": 1,
             "num_threads": torch.get_num_threads(),

@@ -108,7 +108,7 @@ def integrated_gradients(model: Model, graph: Graphs, directions: Tensor) -> np.
         with ExitStack() as hooks, torch.enable_grad():
             for encoder in encoders:
                 hooks.enter_context(encoder.register_forward_hook(lambda _, __, h, a=scales: a * h))
-            for index, output in enumerate(directions @ model(batch).sum(0)):
+            for index, output in enumerate(directions @ model(batch).sum(0).float()):
                 [gradient] = torch.autograd.grad(output, scales, retain_graph=True)
                 total[index] += gradient.view(-1, nodes).sum(0).cpu()
     return (total / STEPS).numpy()

@@ -18,7 +18,7 @@ from hldn.screening import conformal
 from hldn.screening.job import Job, Tally
 from hldn.screening.predictor import Predictor
 from hldn.screening.scoring import interval_scores, missing_intervals, unscored_targets
-from hldn.screening.workers import ordered_map
+from hldn.workers import ordered_map
 
 CHUNK_ROWS = 1024
 MAX_EXPLAINED_ROWS = 10_000

@@ -1,6 +1,7 @@
 """From SMILES to the columns of a result."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -66,6 +67,12 @@ class Predictor:
         if saved.model.closed_form:
             self.device = torch.device("cpu")
         self.model = saved.model.to(self.device).eval()
+        scaling = self.spec.scaling
+        if any(
+            abs(mean) + 4 * std > 16 for mean, std in zip(scaling.mean, scaling.std, strict=True)
+        ):
+            # At this size, float32 rounding would move a prediction by 1e-5 from batch to batch.
+            self.model = deepcopy(self.model).double()
         self.half_widths = saved.extras["half_widths"]
         self.domain = TrainingDomain(**{k: v.numpy() for k, v in saved.extras["domain"].items()})
 

@@ -29,7 +29,7 @@ def write(results: Results) -> None:
         results.notes += scoring.unscored_targets(spec, predictions, f"the {split} split")
     _write_test_rows(results, data, predictor)
     if data.rejected:
-        columns = [*_identify(data, list(data.rejected)), list(data.rejected.values())]
+        columns = (*_identify(data, list(data.rejected)), list(data.rejected.values()))
         write_csv(results.folder / "rejected_rows.csv", ["row", "smiles", "reason"], columns)
 
 

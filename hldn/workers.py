@@ -16,7 +16,8 @@ import torch
 
 from hldn.errors import UserError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _function: Callable[[Any], Any]
 
 
@@ -34,12 +35,12 @@ def ordered_map(
     """`map`, on up to `workers` processes with one thread each; None is one for each core."""
     items = iter(items)
     first = list(islice(items, 2))
-    if len(first) > 1:  # a single item is not worth counting cores for
-        first = list(chain(first, islice(items, workers := workers or available_cores())))
-    workers = min(workers or 1, len(first))
-    if workers <= 1:
+    workers = (workers or available_cores()) if len(first) == 2 else 1
+    if workers == 1:
         yield from map(function, chain(first, items))
         return
+    first += islice(items, workers - 2)
+    workers = len(first)
 
     # A fork shares the model and the compiled code, where a fresh process takes seconds.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -53,7 +54,9 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     except BrokenProcessPool:
-        raise UserError("A worker was killed, perhaps for memory. Try fewer workers.") from None
+        raise UserError(
+            "A worker was killed, perhaps for memory. OMP_NUM_THREADS=N limits them to N."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
