@@ -1,6 +1,7 @@
 defaults:
   - _self_
   - dataset: chembl_series
+  - estimator: null # of H; the propagation models that need one choose dcer
   - model: hldn
   - optimizer: muon
   - trainer: default

@@ -78,23 +78,28 @@ def _from_matrix(matrix: Any) -> Graph:
 
 
 def _from_pairs(pairs: Any, weights: ArrayLike | None, num_nodes: int | None) -> Graph:
-    low, high = np.minimum(*pairs), np.maximum(*pairs)
-    largest = int(high.max(initial=0))
+    sources, targets = pairs
+    smallest = min(sources.min(initial=0), targets.min(initial=0))
+    largest = int(max(sources.max(initial=0), targets.max(initial=0)))
     if num_nodes is None:
         num_nodes = largest + 1
-    if low.min(initial=0) < 0:
-        raise UserError(f"An edge names node {low.min()}, but nodes are numbered from 0.")
+    if smallest < 0:
+        raise UserError(f"An edge names node {smallest}, but nodes are numbered from 0.")
     if largest >= num_nodes:
         raise UserError(
             f"An edge names node {largest}, but there are {num_nodes} nodes. "
             "Give one label per node, with -1 for the unlabelled."
         )
-    if num_nodes > MAX_NODES or len(low) > MAX_EDGES:
+    if num_nodes > MAX_NODES or len(sources) > MAX_EDGES:
         raise UserError(f"The limits are {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
+    if weights is None and (sources[:-1] <= sources[1:]).all():  # PyG's datasets are clean already
+        indptr = np.searchsorted(sources, np.arange(num_nodes + 1, dtype=np.int32))
+        if _is_clean(indptr, indices := targets.astype(np.uint32)):
+            return Graph(indptr, indices)
     indptr, indices, merged = _symmetric_rows(
-        low.astype(np.int32, copy=False),
-        high.astype(np.int32, copy=False),
-        np.empty(0, np.float32) if weights is None else _checked_weights(weights, len(low)),
+        np.minimum(sources, targets, dtype=np.int32, casting="unsafe"),
+        np.maximum(sources, targets, dtype=np.int32, casting="unsafe"),
+        np.empty(0, np.float32) if weights is None else _checked_weights(weights, len(sources)),
         num_nodes,
     )
     if not len(merged) or merged.min() == merged.max():

@@ -61,7 +61,7 @@ def skewed(num_classes: int, skew: float) -> np.ndarray:
     return matrix / (skew + num_classes - 1)
 
 
-def checked(given: ArrayLike) -> np.ndarray:
+def checked(given: object) -> np.ndarray:
     """A user's H as floats whose rows sum to exactly 1."""
     try:
         matrix = as_numpy(given).astype(np.float64)

@@ -113,7 +113,11 @@ def _propagate(
     result = conclude(
         seeds, h, coefficients, faint=_FAINT, iterations=iterations, converged=change <= tolerance
     )
-    return replace(result, scores=(odds / odds.sum(axis=1, keepdims=True)).astype(np.float32))
+    scores = (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
+    # Far from the seeds, probabilities are flat up to rounding. Keep the label's the largest.
+    nodes = np.flatnonzero((result.labels >= 0) & (scores.argmax(axis=1) != result.labels))
+    scores[nodes, result.labels[nodes]] = np.nextafter(scores[nodes].max(axis=1), 1)
+    return replace(result, scores=scores)
 
 
 @numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")

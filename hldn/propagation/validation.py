@@ -84,11 +84,6 @@ def propagation_cv(
     if not fits_in_memory(seeds.graph, seeds.num_classes):
         names.remove("block_model_bp")
 
-    def run(name: str, known: np.ndarray, h: ArrayLike | None) -> Labelling:
-        if name in _HOMOPHILY:
-            return _HOMOPHILY[name](seeds.graph, known)
-        return _WITH_H[name](seeds.graph, known, h)
-
     fold_of = seeds.folds(folds, np.random.default_rng(seed))
     predicted = {name: np.full(len(fold_of), NO_LABEL) for name in names}
     with warnings.catch_warnings(action="ignore", category=PropagationWarning):
@@ -97,7 +92,8 @@ def propagation_cv(
             known = seeds.hiding(hidden)
             h = estimator(seeds.graph, known)
             for name in names:
-                predicted[name][hidden] = run(name, known, h).labels[seeds.nodes[hidden]]
+                found = run_candidate(name, seeds.graph, known, h).labels
+                predicted[name][hidden] = found[seeds.nodes[hidden]]
 
     truth = np.where(fold_of >= 0, seeds.classes, NO_LABEL)
     if (fold_of >= 0).any():
@@ -107,7 +103,7 @@ def propagation_cv(
     else:
         best, accuracies, expected, error = "lgc", {}, np.nan, np.nan
     known = seeds.hiding(np.zeros(len(fold_of), bool))
-    result = run(best, known, estimator(seeds.graph, known) if best in _WITH_H else None)
+    result = run_candidate(best, seeds.graph, known, estimator(seeds.graph, known))
     return Choice(
         **vars(result),
         method=best,
@@ -115,6 +111,13 @@ def propagation_cv(
         expected_accuracy=expected,
         standard_error=error,
     )
+
+
+def run_candidate(name: str, graph: Graph, labels: np.ndarray, h: ArrayLike) -> Labelling:
+    """One of the methods that `propagation_cv` chooses among. The homophily methods ignore H."""
+    if name in _HOMOPHILY:
+        return _HOMOPHILY[name](graph, labels)
+    return _WITH_H[name](graph, labels, h)
 
 
 def holdout(graph: GraphLike, labels: ArrayLike, *, splits: int = 2, seed: int = 0) -> np.ndarray:

@@ -47,6 +47,8 @@ def test_a_matrix_is_symmetrised_unless_it_is_clean_already(edges, mirrored):
     expected = np.maximum(matrix, matrix.T) * (1 - np.eye(8))
     graph = as_graph(sparse.csr_array(expected if mirrored else matrix))
     assert np.array_equal(to_dense(graph), expected)
+    in_row_order = (expected if mirrored else matrix).nonzero()
+    assert np.array_equal(to_dense(as_graph(in_row_order, num_nodes=8)), expected)
 
 
 def test_a_directed_cycle_is_not_mistaken_for_symmetric():

@@ -1,7 +1,13 @@
 """Inputs on which the published recipe goes wrong without a word."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from hldn.errors import UserError
 from hldn.propagation import (
@@ -12,8 +18,10 @@ from hldn.propagation import (
     dce,
     harmonic,
     holdout,
+    lce,
     lgc,
     linbp,
+    mce,
     pagerank,
     prior_aware_linbp,
     propagation_cv,
@@ -57,6 +65,7 @@ def test_a_long_path_is_labelled_to_its_end(method):
     labels = np.where(nodes < 2, nodes, -1)
     alternating = method([nodes[:-1], nodes[1:]], labels, skewed(2, 4))
     assert np.array_equal(alternating.labels, nodes % 2)
+    assert np.array_equal(alternating.scores.argmax(axis=1), nodes % 2)
 
 
 @pytest.mark.parametrize("method", HOMOPHILY)
@@ -152,3 +161,26 @@ def test_an_invalid_h_is_refused_with_the_cause(h, cause):
 def test_a_bad_option_is_named(method, option):
     with pytest.raises(UserError, match=next(iter(option))):
         method(PATH, [0, 1, -1, 0], **option)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    edges=st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=2, max_size=25),
+    labels=st.lists(st.sampled_from([-1, -1, 0, 1, 2]), min_size=7, max_size=7),
+    weighted=st.booleans(),
+)
+@pytest.mark.filterwarnings("ignore:H is flat", "error::RuntimeWarning")
+def test_any_small_graph_gets_finite_scores_and_a_valid_h(edges, labels, weighted):
+    edges, labels = np.array([*edges, (3, 4)]).T, np.array([0, 1, 2, *labels])
+    weights = 10.0 ** np.arange(edges.shape[1]) % 997 if weighted else None
+    graph = as_graph(edges, weights, num_nodes=10)
+    component = connected_components(coo_array((np.ones(edges.shape[1]), edges), (10, 10)))[1]
+    for estimator in (mce, lce, dce):
+        h = estimator(graph, labels)
+        assert h.min() >= 0
+        np.testing.assert_allclose(h.sum(axis=1), 1)
+    for method in [*WITH_H, *HOMOPHILY, partial(linbp, echo="exact")]:
+        result = method(graph, labels) if method in HOMOPHILY else method(graph, labels, h)
+        assert np.isfinite(result.scores).all()
+        assert np.array_equal(result.unreachable, ~np.isin(component, component[labels >= 0]))
+        assert (result.labels[result.unreachable] == -1).all()

@@ -1,0 +1,2 @@
+# The gold standard: H measured on all labels, hidden ones too. For comparison only.
+method: gold

@@ -1,0 +1,2 @@
+# Linear estimation: the H that best predicts seeds from their labelled neighbours.
+method: lce

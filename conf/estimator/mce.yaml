@@ -1,0 +1,2 @@
+# Myopic estimation, from the edges between seeds.
+method: mce

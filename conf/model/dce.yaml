@@ -1,0 +1,3 @@
+# The published pipeline: DCE with restarts, then LinBP.
+defaults:
+  - linbp
