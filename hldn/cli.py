@@ -32,15 +32,18 @@ LAUNCHER_EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slur
 
 def train(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
-    # A resumed run stays in its folder, unless a later word names another.
-    folders = [f"hydra.run.dir={w[7:]}" for w in words if re.match(r"resume=(?!null$).", w)]
-    _launch("train", folders[-1:] + words)
+    if resumed := [word for word in words if re.match(r"resume=(?!null$).", word)]:
+        # The run stays in its folder, unless a later word names another.
+        words = [resumed[-1].replace("resume", "hydra.run.dir", 1), *words]
+        words = _with_stored_keys(words, "dataset|model|estimator")
+    # Hydra sees that a sweep file turns on multirun only if the rest of the command has no error.
+    if any(re.match(r"sweep=(?!null$)", word) for word in words):
+        words = words if any(word.startswith("-") for word in words) else ["-m", *words]
+    _launch("train", words)
 
 
 def evaluate(words: list[str] | None = None) -> None:
-    words = sys.argv[1:] if words is None else words
-    # The dataset's keys come from the run, so Hydra has not heard of them.
-    _launch("evaluate", [re.sub(r"^dataset\.", "++dataset.", word) for word in words])
+    _launch("evaluate", _with_stored_keys(sys.argv[1:] if words is None else words, "dataset"))
 
 
 def report(words: list[str]) -> None:
@@ -82,6 +85,11 @@ def main() -> None:
         print(USAGE)
     else:
         sys.exit(f"Error: unknown command {command!r}.\n\n{USAGE}")
+
+
+def _with_stored_keys(words: list[str], groups: str) -> list[str]:
+    """These groups come from a run, so Hydra has not heard of their keys."""
+    return [re.sub(rf"^(?=({groups})\.)", "++", word) for word in words]
 
 
 @contextmanager

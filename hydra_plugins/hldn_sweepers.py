@@ -21,10 +21,10 @@ class Grid(Sweeper):
         self.jobs.grid(self.words + arguments)
 
 
-class Search(Grid):
+class Optuna(Grid):
     """Values proposed by Optuna; see `conf/hydra/sweeper/optuna.yaml`."""
 
     def sweep(self, arguments: list[str]) -> None:
-        from hldn.studies.search import search
+        from hldn.studies.search import Search
 
-        search(self.jobs, self.words + arguments, **self.options)
+        Search(self.jobs, self.words + arguments, **self.options).run()

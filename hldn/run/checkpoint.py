@@ -1,17 +1,14 @@
 """`last.ckpt`: written whole after every epoch, and read without running code from it."""
 
-import io
 import time
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-import torch
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
-from hldn.atomic import atomic_path
 from hldn.errors import UserError
+from hldn.tensor_files import read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 
@@ -20,11 +17,8 @@ class CheckpointFiles(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
     ) -> None:
-        buffer = io.BytesIO()  # torch reports a full disk as an obscure RuntimeError
-        torch.save(checkpoint | {"format_version": FORMAT_VERSION}, buffer)
         try:
-            with atomic_path(Path(path)) as scratch:
-                scratch.write_bytes(buffer.getbuffer())
+            write_tensors(Path(path), checkpoint, FORMAT_VERSION)
         except OSError as error:
             raise UserError(
                 f"Cannot write {path}: {error.strerror}. The run can be resumed from the last "
@@ -32,21 +26,7 @@ class CheckpointFiles(TorchCheckpointIO):
             ) from error
 
     def load_checkpoint(self, path: str | Path, *_: Any, **__: Any) -> dict[str, Any]:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                if damaged := archive.testzip():  # torch.load skips these checksums
-                    raise zipfile.BadZipFile(damaged)
-            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-            newer = checkpoint["format_version"] > FORMAT_VERSION
-        except PermissionError:
-            raise
-        except Exception as error:  # unpickling damaged bytes can raise almost anything
-            raise UserError(
-                f"{path} is corrupt, or is not an hldn checkpoint. Delete it to start afresh."
-            ) from error
-        if newer:
-            raise UserError(f"{path} was written by a newer hldn. Upgrade to open it.")
-        return checkpoint
+        return read_tensors(Path(path), FORMAT_VERSION, "checkpoint")
 
 
 class SaveEveryEpoch(pl.Callback):

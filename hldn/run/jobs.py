@@ -1,5 +1,9 @@
 """One job in its folder, alone or in a sweep: start it, continue it, or leave it finished."""
 
+import atexit
+import functools
+import gc
+import importlib
 import re
 import shlex
 import sys
@@ -7,6 +11,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -145,16 +150,25 @@ def _claim(folder: Path, record: Record) -> bool:
 def _execute(record: Record, asked: Record, folder: Path, checkpoint: Path) -> None:
     # The config is resolved already, so whatever still looks like an interpolation is text.
     config = OmegaConf.create(_escaped(record.config))
-    if record.command == "evaluate":
-        from hldn.run.evaluate import evaluate
-
-        evaluate(config, folder)
-        return
-    from hldn.run.train import train
-
-    check_classes(record, asked)
+    module = _import_quickly(f"hldn.run.{record.command}")
     exit_if_stopped()
-    train(config, folder, record, checkpoint if checkpoint.exists() else None)
+    if record.command == "evaluate":
+        module.evaluate(config, folder)
+        return
+    check_classes(record, asked)
+    module.train(config, folder, record, checkpoint if checkpoint.exists() else None)
+
+
+@functools.cache
+def _import_quickly(name: str) -> ModuleType:
+    """Hide the libraries' objects from the garbage collector, which spends a second on them."""
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _escaped(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """`resume=DIR`: the config of an earlier run, which may be a stranger's."""
 
-import json
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +19,7 @@ def resumed(source: Path, asked: Record) -> Record:
     if earlier is None or earlier.command != "train":
         hint = RUN_SWEEP_AGAIN if (source / "multirun.yaml").exists() else "Name a run's folder."
         raise UserError(f"There is no training run to resume at {source}. {hint}")
-    stored = json.dumps(earlier.config)
-    if "${" in stored:
-        raise UserError(f"The config in {source} holds an interpolation, which hldn will not run.")
-    config = json.loads(stored)
+    config = deepcopy(earlier.config)
     if any(not isinstance(config.get(k), dict) for k, v in asked.config.items() if type(v) is dict):
         raise UserError(f"The config in {source} is incomplete.")
 

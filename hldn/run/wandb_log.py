@@ -2,11 +2,16 @@
 
 import csv
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from hydra.core.utils import env_override
+
 from hldn.errors import UserError
+from hldn.files.numbers import is_number
 from hldn.run.record import MODEL, Record, flatten
 from hldn.spec import DatasetSpec
 
@@ -14,7 +19,8 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # it would report even 
 import wandb
 
 WORST_PREDICTIONS = "worst_predictions"
-DRAWN_MOLECULES = 20
+DRAWN_MOLECULES = 10
+DRAWN_ATOMS = 150  # more make a smudge, and slowly
 
 
 def check_options(options: dict[str, Any]) -> None:
@@ -24,7 +30,19 @@ def check_options(options: dict[str, Any]) -> None:
         raise UserError("logger.mode=online needs a key: run `wandb login` or set WANDB_API_KEY.")
 
 
+@contextmanager
+def _drop_service_on_failure() -> Iterator[None]:
+    """W&B's helper process may have died. Forget it, so that a sweep's next job starts another."""
+    try:
+        yield
+    except Exception:
+        with suppress(Exception, SystemExit):  # it exits with the dead process's code
+            wandb.teardown(1)
+        raise
+
+
 class WandbLog:
+    @_drop_service_on_failure()
     def __init__(
         self, config: dict[str, Any], folder: Path, spec: DatasetSpec, record: Record | None
     ) -> None:
@@ -69,11 +87,14 @@ class WandbLog:
         media: dict[str, Any] = {f"plots/{path.stem}": wandb.Image(path) for path in pictures}
         if (worst := self.folder / f"{WORST_PREDICTIONS}.csv").exists():
             media[WORST_PREDICTIONS] = _molecule_table(worst)
-        self.run.log(media)
+        # W&B would otherwise leave the drawings in the home folder, until they are synced.
+        with env_override({"WANDB_DATA_DIR": str(self.folder / "wandb")}):
+            self.run.log(media)
         model = wandb.Artifact(f"model-{self.run.id}", "model")
         model.add_file(str(self.folder / MODEL), policy="immutable", skip_cache=True)
         self.run.log_artifact(model)
 
+    @_drop_service_on_failure()
     def close(self, best: dict[str, float], failed: bool) -> None:
         try:
             if not self._has_results:  # a summary otherwise holds the last epoch
@@ -88,8 +109,11 @@ def _molecule_table(path: Path) -> wandb.Table:
 
     with path.open(encoding="utf-8", newline="") as file:
         header, *rows = islice(csv.reader(file), DRAWN_MOLECULES + 1)
-    table = wandb.Table(["molecule", *header])
+    table = wandb.Table(["molecule", *header], allow_mixed_types=True)
     for row in rows:
-        molecule = Chem.MolFromSmiles(row[header.index("smiles")])
-        table.add_data(wandb.Image(Draw.MolToImage(molecule, (240, 160))), *row)
+        smiles, *cells = row
+        molecule = Chem.MolFromSmiles(smiles)
+        drawable = molecule is not None and molecule.GetNumAtoms() <= DRAWN_ATOMS
+        picture = wandb.Image(Draw.MolToImage(molecule, (240, 160))) if drawable else None
+        table.add_data(picture, smiles, *(float(c) if is_number(c) else c for c in cells))
     return table

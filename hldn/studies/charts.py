@@ -4,12 +4,11 @@ import base64
 import tempfile
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
 
 from hldn.plots import panels
 from hldn.studies.published import published
@@ -43,7 +42,7 @@ def charts(groups: Sequence[Group], keys: Sequence[str]) -> list[tuple[str, str]
 
 def _draw(path: Path, groups: list[Group], keys: list[str]) -> None:
     varying = [key for key in groups[0].label if len({group.label[key] for group in groups}) > 1]
-    for along in filter(_is_axis(groups), varying):
+    for along in (key for key in varying if _is_axis(groups, key)):
         lines = defaultdict(list)
         for group in sorted(groups, key=lambda group: group.settings[along]):
             lines[_name(group, [key for key in varying if key != along])].append(group)
@@ -52,6 +51,13 @@ def _draw(path: Path, groups: list[Group], keys: list[str]) -> None:
                 for panel, key in zip(axes, keys, strict=True):
                     _curves(panel, lines, along, key)
             return
+    if len(varying) > 2 and any(
+        len({g.label[k] for g in groups}) == len(groups) > 5 for k in varying
+    ):
+        with panels(path, len(varying), (3.2, 2.8)) as axes:  # a search: no value comes twice
+            for panel, along in zip(axes, varying, strict=True):
+                _scatter(panel, groups, along, keys[0])
+        return
     groups = groups[:MAX_ROWS]
     names = [_name(group, varying or list(group.label)) for group in groups]
     width = 3.2 + 0.075 * max(map(len, names)) / len(keys)
@@ -61,12 +67,9 @@ def _draw(path: Path, groups: list[Group], keys: list[str]) -> None:
         axes[0].set_yticks(range(len(groups)), names)
 
 
-def _is_axis(groups: Sequence[Group]) -> Callable[[str], bool]:
-    def is_axis(key: str) -> bool:
-        values = [group.settings.get(key) for group in groups]
-        return all(type(value) in (int, float) for value in values) and len(set(values)) > 2
-
-    return is_axis
+def _is_axis(groups: Sequence[Group], key: str) -> bool:
+    values = [group.settings.get(key) for group in groups]
+    return all(type(value) in (int, float) for value in values) and len(set(values)) > 2
 
 
 def _name(group: Group, keys: Sequence[str]) -> str:
@@ -104,11 +107,29 @@ def _curves(panel: Axes, lines: dict[str, list[Group]], along: str, key: str) ->
         panel.plot(x, _papers(groups, key), "x", color=f"C{index}")
         every_x += x
     panel.set(xlabel=along, ylabel=key)
-    if 0 < 20 * min(every_x) <= max(every_x):
-        for axis in (panel.xaxis, panel.yaxis) if key == TIME else (panel.xaxis,):
-            panel.set(**{f"{axis.axis_name}scale": "log"})
-            # The usual labels are maths, which `panels` turns off.
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-            axis.set_minor_formatter("")
+    if _is_wide(every_x):
+        _logarithmic(panel, "xy" if key == TIME else "x")
     if len(lines) > 1 and panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
         panel.legend(handles, list(lines), fontsize="small", frameon=False)
+
+
+def _scatter(panel: Axes, groups: Sequence[Group], along: str, key: str) -> None:
+    numeric = _is_axis(groups, along)
+    x = [group.settings[along] if numeric else group.label[along][:20] for group in groups]
+    panel.plot(x, [group.mean(key) for group in groups], "o", alpha=0.7)
+    panel.set(xlabel=along, ylabel=key)
+    if numeric and _is_wide(x):
+        _logarithmic(panel, "x")
+
+
+def _is_wide(values: Sequence[float]) -> bool:
+    return 0 < 20 * min(values) <= max(values)
+
+
+def _logarithmic(panel: Axes, names: str) -> None:
+    for name in names:
+        panel.set(**{f"{name}scale": "log"})
+        axis = getattr(panel, f"{name}axis")
+        # The usual labels are maths, which `panels` turns off.
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")

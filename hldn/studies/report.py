@@ -84,7 +84,7 @@ def _sections(groups: Sequence[Group]) -> list[Section]:
         papers = list(dict.fromkeys(key for group in members for key in published(group)))
         shown = {metric, "exact"} | {key.partition("/")[2] for key in papers}
         keys = [key for key in every if key.partition("/")[2] in shown]
-        keys = [key for key in keys if key.startswith("test") or key == f"val/{metric}"]
+        keys = [key for key in keys if not key.startswith("val/") or key == f"val/{metric}"]
         costs = [key for key in COSTS if key in every]
         header = [*members[0].label, "runs", *keys, *(f"paper's {key}" for key in papers)]
         rows = [

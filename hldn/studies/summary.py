@@ -80,7 +80,7 @@ class Group:
     def metric(self) -> str | None:
         """The name of the metric that selects models. An evaluation goes by its first."""
         names = [run.record.metric for run in self.runs]
-        names += [key[5:] for row in self.scores for key in row if key.startswith("test/")]
+        names += [key.partition("/")[2] for row in self.scores for key in row]
         return next(filter(None, names), None)
 
     def values(self, key: str) -> list[float]:
@@ -103,7 +103,9 @@ def find_runs(folders: Iterable[Path]) -> list[Run]:
         found = [Path(folder) for folder, _, files in os.walk(top) if RECORD in files]
         if not found:
             raise UserError(f"There is no run in {top}.")
-        for folder in sorted(found, key=lambda path: (path.parent, len(path.name), path.name)):
+        for folder in sorted(
+            found, key=lambda path: (path.parent, path.name.isdigit() * len(path.name), path.name)
+        ):
             record, error = Record.load(folder), folder / ERROR
             assert record is not None
             message = error.read_text("utf-8", "replace").strip() if error.exists() else None

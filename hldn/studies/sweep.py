@@ -136,7 +136,7 @@ class Sweep:
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Launch the jobs that have not finished, and wait for them."""
-        waiting = [job for job in jobs if not job.finished]
+        waiting = list({job.folder: job for job in jobs if not job.finished}.values())
         while waiting:
             waiting.sort(key=lambda job: job.started)  # last, in case it kills its process again
             unstarted = [job for job in waiting if not job.started]
