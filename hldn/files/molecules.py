@@ -56,13 +56,13 @@ class MoleculeFile:
                 continue
             if separator == " ":
                 cells = self.table.fit(_join_extension(cells, self.smiles_column))
-            problem = ""
+            smiles, problem = cells[self.smiles_column].strip(), ""
             if len(cells) > width:
                 # Between blanks the last column is a name, which may hold more of them.
                 if separator != " ":
                     problem = f"{len(cells)} cells where the table has {width} columns"
                 cells[width - 1 :] = [(separator or ",").join(cells[width - 1 :])]
-            yield Record(number, cells, cells[self.smiles_column].strip(), problem)
+            yield Record(number, cells, smiles, problem)
 
 
 def _join_extension(cells: list[str], column: int) -> list[str]:

@@ -35,6 +35,7 @@ def read(tmp_path):
         ("a.csv", "My list\nyes,CCO\nno,C1CC\nno,c1ccccc1\n"),
         ("a.csv", "Canonical SMILES\nCCO\nC1CC\nc1ccccc1\n"),
         ("a.csv", ",mol\n0,CCO\n1,C1CC\n2,c1ccccc1\n"),
+        ("a.smi", "smiles\nCCO ethanol\nC1CC\nc1ccccc1\n"),
         ("a.txt", "CCO\nC1CC\nc1ccccc1"),
         ("a.smi", "# a note\nCCO 1,1-a b\nC1CC 2,2-c\nc1ccccc1 \"3,3\n"),
         ("a.smi", "SMILES Name\nCCO ethyl alcohol\nC1CC\nc1ccccc1\tbenzene\n"),
