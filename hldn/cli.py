@@ -12,6 +12,7 @@ from pathlib import Path
 import hydra
 from omegaconf import DictConfig
 
+from hldn.run.arguments import for_evaluation, for_training
 from hldn.run.jobs import EXPECTED, describe, run_job
 from hldn.run.stopping import stop_on_signals
 
@@ -31,19 +32,13 @@ LAUNCHER_EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slur
 
 
 def train(words: list[str] | None = None) -> None:
-    words = sys.argv[1:] if words is None else words
-    if resumed := [word for word in words if re.match(r"resume=(?!null$).", word)]:
-        # The run stays in its folder, unless a later word names another.
-        words = [resumed[-1].replace("resume", "hydra.run.dir", 1), *words]
-        words = _with_stored_keys(words, "dataset|model|estimator")
-    # Hydra sees that a sweep file turns on multirun only if the rest of the command has no error.
-    if any(re.match(r"sweep=(?!null$)", word) for word in words):
-        words = words if any(word.startswith("-") for word in words) else ["-m", *words]
-    _launch("train", words)
+    with _short_errors():
+        _launch("train", for_training(sys.argv[1:] if words is None else words))
 
 
 def evaluate(words: list[str] | None = None) -> None:
-    _launch("evaluate", _with_stored_keys(sys.argv[1:] if words is None else words, "dataset"))
+    with _short_errors():
+        _launch("evaluate", for_evaluation(sys.argv[1:] if words is None else words))
 
 
 def report(words: list[str]) -> None:
@@ -87,11 +82,6 @@ def main() -> None:
         sys.exit(f"Error: unknown command {command!r}.\n\n{USAGE}")
 
 
-def _with_stored_keys(words: list[str], groups: str) -> list[str]:
-    """These groups come from a run, so Hydra has not heard of their keys."""
-    return [re.sub(rf"^(?=({groups})\.)", "++", word) for word in words]
-
-
 @contextmanager
 def _short_errors() -> Iterator[None]:
     with stop_on_signals():
@@ -112,9 +102,6 @@ def _launch(name: str, words: list[str]) -> None:
         sys.argv[:] = typed  # DDP starts its other processes with these
         run_job(config)
 
-    # Hydra's parser takes flags only before or after all the overrides.
-    flags = [word for word in words if word in ("-m", "--multirun")]
-    sys.argv[1:] = flags + [word for word in words if word not in flags]
+    sys.argv[1:] = words
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, instead of printing them
-    with _short_errors():
-        hydra.main(str(CONF), name, version_base="1.3")(job)()
+    hydra.main(str(CONF), name, version_base="1.3")(job)()

@@ -20,7 +20,7 @@ def resumed(source: Path, asked: Record) -> Record:
         hint = RUN_SWEEP_AGAIN if (source / "multirun.yaml").exists() else "Name a run's folder."
         raise UserError(f"There is no training run to resume at {source}. {hint}")
     config = deepcopy(earlier.config)
-    if any(not isinstance(config.get(k), dict) for k, v in asked.config.items() if type(v) is dict):
+    if not all(isinstance(config.get(k), dict) for k in ("dataset", "model", "trainer", "logger")):
         raise UserError(f"The config in {source} is incomplete.")
 
     # Where logs go is for the user to say, never the folder.

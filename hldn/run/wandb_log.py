@@ -26,8 +26,14 @@ DRAWN_ATOMS = 150  # more make a smudge, and slowly
 def check_options(options: dict[str, Any]) -> None:
     if options["mode"] not in ("offline", "online", "disabled"):
         raise UserError(f"logger.mode={options['mode']}: choose offline or online.")
-    if options["mode"] == "online" and not wandb.login(prompt=False, verify=False):
-        raise UserError("logger.mode=online needs a key: run `wandb login` or set WANDB_API_KEY.")
+    if options["mode"] == "online":
+        require_key("logger.mode=online")
+
+
+def require_key(purpose: str) -> None:
+    """W&B would prompt for one, and wait without limit."""
+    if not wandb.login(prompt=False, verify=False):
+        raise UserError(f"{purpose} needs a key: run `wandb login` or set WANDB_API_KEY.")
 
 
 @contextmanager

@@ -20,7 +20,7 @@ ALWAYS_SHOWN = ("dataset", "model")
 def is_repeat(key: str, value: object) -> bool:
     """Whether a setting only picks one of several like runs: a seed, or a split by its number."""
     name = key.rpartition(".")[2]
-    return name in ("seed", "fold") or (name == "split" and isinstance(value, int))
+    return name in ("seed", "graph_seed", "fold") or (name == "split" and isinstance(value, int))
 
 
 def as_words(value: object) -> str:

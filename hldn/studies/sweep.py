@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf, read_write
 
 from hldn.atomic import write_text
 from hldn.errors import UserError
+from hldn.run.arguments import undoubled
 from hldn.run.jobs import LOCK, locked, override, quoted
 from hldn.run.processes import check_launcher
 from hldn.run.record import ERROR, METRICS, RECORD, Record
@@ -65,7 +66,8 @@ class Sweep:
 
     def parse(self, words: list[str]) -> list[Override]:
         """A key's last mention wins, so the command line replaces a sweep file's axes."""
-        parsed = OverridesParser.create(config_loader=self.loader).parse_overrides(words)
+        parser = OverridesParser.create(config_loader=self.loader)
+        parsed = parser.parse_overrides(list(map(undoubled, words)))
         return list({word.key_or_group: word for word in parsed}.values())
 
     def grid(self, words: list[str]) -> None:

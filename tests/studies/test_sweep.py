@@ -64,6 +64,20 @@ def test_an_interrupted_sweep_reports_and_continues(tmp_path):
     assert {row["status"] for row in rows(folder / "runs.csv")} == {"finished"}
 
 
+def test_every_family_sweeps_with_keys_that_the_defaults_lack(tmp_path):
+    words = [
+        "dataset=choice(planted)",
+        "dataset.nodes=300",
+        "dataset.label_fraction=0.2",
+        "logger=none",
+    ]
+    folder = f"hydra.sweep.dir={tmp_path}"
+    assert hldn("train", *words, "-m", "model=dce,lgc,hldn", "trainer=debug", folder) is None
+    assert [row["model"] for row in rows(tmp_path / "report.csv")] == ["dce", "lgc", "hldn"]
+    assert "dataset.nodes=300" in Record.load(tmp_path / "0").overrides
+    assert "dataset.nodse" in hldn("train", "-m", *words, "dataset.nodse=9", folder)
+
+
 def test_a_typo_stops_a_sweep_before_any_work(tmp_path):
     folder = f"hydra.sweep.dir={tmp_path}/sweep"
     assert "model/mpmm" in hldn("train", "-m", "model=hldn,mpmm", folder)
