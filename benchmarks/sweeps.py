@@ -67,11 +67,12 @@ def main() -> None:
     )
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--keep", type=Path, help="a new folder, to look at the sweep afterwards")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Fills the data and Numba caches.
         measure(*ESOL, "trainer.max_epochs=1", "logger=none", f"hydra.run.dir={scratch}/warm")
-        benchmarks[options.benchmark](Path(scratch, "sweep"), options.overrides)
+        benchmarks[options.benchmark](options.keep or Path(scratch, "sweep"), options.overrides)
 
 
 if __name__ == "__main__":

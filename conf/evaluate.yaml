@@ -20,6 +20,8 @@ shard: 0 # and predicts only this one
 
 hydra:
   output_subdir: null
+  job:
+    name: hldn
   run:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_evaluate
   sweep:

@@ -19,6 +19,8 @@ resume: null # the folder of an interrupted run to continue
 
 hydra:
   output_subdir: null # config.yaml holds the resolved config
+  job:
+    name: hldn
   run:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}_${hydra:runtime.choices.model}_${hydra:runtime.choices.dataset}
   sweep:

@@ -4,6 +4,7 @@ import atexit
 import functools
 import gc
 import importlib
+import os
 import re
 import shlex
 import sys
@@ -24,7 +25,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from hldn.atomic import write_text
 from hldn.errors import UserError
-from hldn.run.processes import check_launcher, is_main, launcher_of
+from hldn.run.processes import check_launcher, is_distributed, is_main, launcher_of
 from hldn.run.record import CHECKPOINT, CONFIG, ERROR, METRICS, MODEL, RECORD, Record, read_metrics
 from hldn.run.resume import check_classes, resumed
 from hldn.run.stopping import exit_if_stopped, was_stopped
@@ -150,6 +151,8 @@ def _claim(folder: Path, record: Record) -> bool:
 def _execute(record: Record, asked: Record, folder: Path, checkpoint: Path) -> None:
     # The config is resolved already, so whatever still looks like an interpolation is text.
     config = OmegaConf.create(_escaped(record.config))
+    if is_distributed(record.config.get("trainer", {})):  # read as torch is imported
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     module = _import_quickly(f"hldn.run.{record.command}")
     exit_if_stopped()
     if record.command == "evaluate":

@@ -59,8 +59,8 @@ def published(group: Group) -> dict[str, Published]:
         table, key, value = MOLECULES[dataset]
         return {key: Published(value, f"GraphHLDN in Table {table} of {GRAPHHLDN}")}
     estimator, fraction = settings.get("estimator"), settings.get("dataset.label_fraction")
-    if dataset == "planted" and model in ("linbp", "dce"):
-        if estimator in PLANTED and fraction in LABEL_FRACTIONS:
-            value = PLANTED[estimator][LABEL_FRACTIONS.index(fraction)]
-            return {"test/macro_accuracy": Published(value, f"the saved results of {DCE}")}
+    on_curve = estimator in PLANTED and fraction in LABEL_FRACTIONS
+    if dataset == "planted" and model in ("linbp", "dce") and on_curve:
+        value = PLANTED[str(estimator)][LABEL_FRACTIONS.index(fraction)]
+        return {"test/macro_accuracy": Published(value, f"the saved results of {DCE}")}
     return {}

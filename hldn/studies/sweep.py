@@ -81,7 +81,10 @@ class Sweep:
                 {job.folder: job for job in itertools.starmap(self.place, composed)}.values()
             )
             done = sum(job.finished for job in jobs)
-            print(f"{len(jobs)} jobs in {self.folder}" + f"; skipping {done} finished" * bool(done))
+            print(
+                f"Sweep of {len(jobs)} in {self.folder}"
+                + f"; skipping {done} finished" * bool(done)
+            )
             self.run(jobs)
         if failed := sum(not job.finished for job in jobs):
             raise UserError(f"{failed} of {len(jobs)} jobs failed. To try them again, {self.again}")

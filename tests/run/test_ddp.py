@@ -23,6 +23,7 @@ def test_two_processes_stop_resume_and_count_each_sample_once(tmp_path):
         code, output = ended(process)
     assert code == 0, output
     assert output.count("Run folder") == 1
+    assert "Warning" not in output and "recommended" not in output, output
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
     state = checkpoint(folder)
     assert state["global_step"] == 40 * 2  # one process would take four steps an epoch
