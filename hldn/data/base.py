@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 import pytorch_lightning as pl
+import torch
 
 from hldn.errors import UserError
 from hldn.graphs import Batch, Graphs
 from hldn.spec import DatasetSpec
 
-EVALUATION_NODES = 4096  # per batch; small enough to stay in cache
+# Per batch: enough to occupy a GPU, or few enough to stay in a CPU's cache.
+EVALUATION_NODES = 131_072 if torch.cuda.is_available() else 4096
 Loaded = tuple[DatasetSpec, dict[str, Graphs]]
 
 
@@ -68,7 +70,7 @@ class GraphDataModule(pl.LightningDataModule):
 
     @property
     def batch_size(self) -> int:
-        fitting = 2 ** round(math.log2(len(self.splits["train"])) / 2)
+        fitting = 2 ** math.ceil(math.log2(len(self.splits["train"])) / 2)
         return self._batch_size or min(max(fitting, 16), 256)
 
     @property

@@ -1,0 +1,3 @@
+# @package _global_
+defaults:
+  - hldn_paper-shortest_path
