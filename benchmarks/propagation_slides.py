@@ -85,7 +85,8 @@ def timing(axes: Axes) -> None:
 
 def paths(axes: Axes) -> None:
     """The largest entry of H^ℓ as each kind of count sees it: 20 graphs of degree 10, 10% seeds."""
-    lengths, observed = np.arange(1, 6), {}
+    lengths = np.arange(1, 6)
+    observed: dict[str, list] = {}
     powers = np.array([np.linalg.matrix_power(H, length) for length in lengths])
     largest = (lengths - 1, 0, powers[:, 0].argmax(axis=1))
     for name, backtracking in [("all walks", True), ("non-backtracking", False)]:

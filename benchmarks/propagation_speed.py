@@ -1,7 +1,7 @@
 """Estimation plus LinBP against the SciPy recipe: python -m benchmarks.propagation_speed [--huge].
 
-Graphs are planted, with mean degree 50, three classes and 1% seeds. Times are the best of three on
-the wall clock, so that a second thread counts. `--huge` runs 10^8 edges once, for peak memory.
+Graphs are planted, with mean degree 50, three classes and 1% seeds. Times are the best of a few
+runs: CPU seconds with one thread, wall seconds with two. `--huge` runs 10^8 edges once, for memory.
 """
 
 import sys
@@ -16,10 +16,12 @@ from benchmarks import propagation_baseline as baseline
 from benchmarks.processes import measure
 from hldn.propagation import as_graph, draw_seeds, linbp, macro_accuracy, path_counts, planted
 from hldn.propagation.estimators import fit_paths
+from hldn.propagation.products import THREADS
 
 
 def seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    return min(timeit.repeat(job, number=1, repeat=repeats))
+    clock = process_time if THREADS == 1 else timeit.default_timer
+    return min(timeit.repeat(job, timer=clock, number=1, repeat=repeats))
 
 
 def problem(num_edges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

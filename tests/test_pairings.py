@@ -1,6 +1,8 @@
 """Every model file on every dataset file: a step that works, or a refusal that helps."""
 
 import re
+from copy import deepcopy
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import torch
 from hldn.cli import CONF
 from hldn.data.downloads import Download
 from hldn.data.graph_base import LabelledGraph
+from hldn.data.peptides import Peptides
 from hldn.data.public_graphs import PublicGraph
 from hldn.errors import UserError
 from hldn.losses import task_loss
@@ -20,7 +23,8 @@ MODELS, DATASETS = (
     sorted(path.stem for path in (CONF / group).glob("*.yaml")) for group in ("model", "dataset")
 )
 SMALLER = {
-    "nodes": 200,
+    "nodes": 60,
+    "label_fraction": 0.1,
     "mean_degree": 6,
     "trees_per_epoch": 8,
     "val_trees": 8,
@@ -39,6 +43,20 @@ def own_files(folder):
     for key, lines in texts.items():
         (folder / f"{key}.csv").write_text("\n".join(lines))
     return {key: str(folder / f"{key}.csv") for key in texts}
+
+
+@cache
+def config_for(*words):
+    return compose("train", words)
+
+
+def pairing(model, dataset):
+    """Composing takes most of the time, so only pairings with a tuned file get their own."""
+    if (CONF / "tuned" / f"{model}-{dataset}.yaml").exists():
+        return deepcopy(config_for(f"model={model}", f"dataset={dataset}"))
+    config = deepcopy(config_for(f"model={model}"))
+    config.dataset = config_for(f"dataset={dataset}").dataset
+    return config
 
 
 def step(model, data):
@@ -63,7 +81,14 @@ def step(model, data):
 @pytest.mark.parametrize("dataset", DATASETS)
 def test_every_model_runs_or_is_refused_with_a_way_out(dataset, tmp_path, monkeypatch):
     monkeypatch.setattr(Download, "_download", lambda *_: pytest.skip("needs the public data"))
-    monkeypatch.setattr(PublicGraph, "read", lambda _: LabelledGraph(*planted(200, 6)))
+    monkeypatch.setattr(PublicGraph, "read", lambda _: LabelledGraph(*planted(60, 6)))
+    columns = Peptides.columns
+
+    def as_glycine(self, names):  # whole peptides would take a minute to featurise
+        _, cells = columns(self, names)
+        return ["NCC(=O)O"] * len(cells), cells
+
+    monkeypatch.setattr(Peptides, "columns", as_glycine)
     changes, loaded, build_dataset = SMALLER | own_files(tmp_path), [], build.build_dataset
 
     def load_once(blueprint):
@@ -74,7 +99,7 @@ def test_every_model_runs_or_is_refused_with_a_way_out(dataset, tmp_path, monkey
     monkeypatch.setattr(build, "build_dataset", load_once)
     ran, suggested = set(), set()
     for model in MODELS:
-        config = compose("train", [f"model={model}", f"dataset={dataset}"])
+        config = pairing(model, dataset)
         config.dataset.update({key: changes[key] for key in changes if key in list(config.dataset)})
         try:
             data, saved = build.build(config)

@@ -45,8 +45,8 @@ class Whole(Graphs):
     def __init__(self, batch: WholeBatch) -> None:
         assert batch.y is not None
         x, edges, edge_attr = batch.x.numpy(), batch.edge_index.numpy().T, batch.edge_attr.numpy()
-        counts = np.array([[len(x)], [len(edges)]])
-        super().__init__(x, edges, edge_attr, *counts, node_y=batch.y.numpy())
+        node_count, edge_count = np.array([len(x)]), np.array([len(edges)])
+        super().__init__(x, edges, edge_attr, node_count, edge_count, node_y=batch.y.numpy())
         self._batch = batch
 
     def batch(self) -> Batch:

@@ -42,20 +42,20 @@ class PublicGraph(PartlyLabelled):
         super().__init__(label_fraction, seed)
         if name not in SOURCES:
             raise UserError(f"dataset.name must be one of {', '.join(SOURCES)}, not {name}.")
-        self.name = name
+        self.source = name
 
     def read(self) -> LabelledGraph:
         roots = filter(None, [os.environ.get("HLDN_DATA_MIRROR"), data_root()])
-        folders = (Path(root, "graphs", SOURCES[self.name][1]) for root in roots)
+        folders = (Path(root, "graphs", SOURCES[self.source][1]) for root in roots)
         local = next(filter(Path.is_dir, folders), None)
-        arrays = cached(self.name, str(local), lambda: self._arrays(local))
+        arrays = cached(self.source, str(local), lambda: self._arrays(local))
         return LabelledGraph(arrays["edges"], arrays["labels"])
 
     def _arrays(self, local: Path | None) -> Arrays:
         for names in TABLES:
             if local and all((local / name).is_file() for name in names):
                 return _from_tables([local / name for name in names])
-        if self.name == EMAIL:  # PyG's loader would need pandas for these two plain tables
+        if self.source == EMAIL:  # PyG's loader would need pandas for these two plain tables
             files = (f"{Path(name).name}.gz" for name in TABLES[1])
             downloads = (Download(f"graphs/{EMAIL}/{f}", f"{EMAIL_URL}/{f}", None) for f in files)
             return _from_tables([download.fetch() for download in downloads])
@@ -64,7 +64,7 @@ class PublicGraph(PartlyLabelled):
     def _from_pyg(self, local: Path | None) -> Arrays:
         from torch_geometric import datasets
 
-        loader, folder = SOURCES[self.name]
+        loader, folder = SOURCES[self.source]
         # PyG writes beside its raw files, which a read-only mirror and parallel jobs do not allow.
         with tempfile.TemporaryDirectory() as root:
             raw = Path(root, folder, "raw")
@@ -76,8 +76,8 @@ class PublicGraph(PartlyLabelled):
                 graph = getattr(datasets, loader)(*arguments)[0]
             except OSError as error:
                 raise UserError(
-                    f"Could not download {self.name} ({type(error).__name__}). Put the raw files of "
-                    f"PyG's {loader} in {data_root() / 'graphs' / folder / 'raw'}, or set "
+                    f"Could not download {self.source} ({type(error).__name__}). Put the raw files "
+                    f"of PyG's {loader} in {data_root() / 'graphs' / folder / 'raw'}, or set "
                     f"HLDN_DATA_MIRROR to a folder that holds graphs/{folder}/raw."
                 ) from error
         return {"edges": graph.edge_index.numpy(), "labels": graph.y.numpy()}

@@ -65,7 +65,8 @@ class Propagator(Model):
         if spec.domain != "graph":
             raise UserError(
                 f"{cls.__name__} spreads labels over one partly labelled graph, and this dataset "
-                f"holds many {spec.domain}. Use model=hldn here, or this model with dataset=planted."
+                f"holds many {spec.domain}. Use model=hldn here, "
+                "or this model with dataset=planted."
             )
 
     def fit(self, train: Batch, val: Batch) -> None:
@@ -208,7 +209,7 @@ class PropagationCV(Propagator):
 
     def __init__(self, spec: DatasetSpec, estimator: Estimator, folds: int | None) -> None:
         super().__init__(spec, lambda *problem: run_candidate(self.method, *problem), estimator)
-        self.folds, self.method = folds, "lgc"
+        self.folds, self.method = folds, "linbp"
 
     def fit(self, train: Batch, val: Batch) -> None:
         super().fit(train, val)

@@ -148,11 +148,11 @@ def _is_clean(indptr: np.ndarray, indices: np.ndarray) -> bool:
     checksum, faults = np.uint64(0), 0
     for node in range(len(indptr) - 1):
         row = indices[indptr[node] : indptr[node + 1]]
-        previous = -1
+        previous = np.int64(-1)
         for other in row:
             faults += (other <= previous) | (other == node)
             previous = np.int64(other)
-            pair = np.uint64(min(node, previous) << 32 | max(node, previous))
+            pair = np.uint64(np.minimum(node, previous) << 32 | np.maximum(node, previous))
             mixed = pair * np.uint64(0x9E3779B97F4A7C15)
             mixed *= mixed >> np.uint64(32) | np.uint64(1)
             checksum += mixed if other > node else -mixed

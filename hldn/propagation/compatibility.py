@@ -119,9 +119,7 @@ class Compatibility:
     def encode(self, seeds: Seeds, dtype: type = np.float32, spare: int = 0) -> np.ndarray:
         """The centred seeds X̃ as coefficients, weighted so that no class outvotes another."""
         k = seeds.num_classes
-        weights = self.shares[:k] / seeds.volumes
-        if np.allclose(weights, 1, rtol=0.02):  # so slight a correction would only reshuffle ties
-            weights[:] = 1
+        weights = self.shares[:k] / seeds.shares
         return seeds.spread(self.vectors[:k] * weights[:, None], dtype, spare)
 
     def decode(self, coefficients: np.ndarray) -> np.ndarray:

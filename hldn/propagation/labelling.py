@@ -114,7 +114,7 @@ def _carry(
         top = -np.inf
         for other in indices[indptr[node] : indptr[node + 1]]:
             if depth[other] == depth[node] - 1:
-                top = max(top, exponent[other])
+                top = np.maximum(top, exponent[other])
         total[:] = 0
         gross = net = 0.0
         for edge in range(indptr[node], indptr[node + 1]):

@@ -174,7 +174,8 @@ def _add(beliefs: np.ndarray, term: np.ndarray, scale: tuple[float, ...]) -> tup
         The mean relative change of the nodes reached so far, and the largest change. Measuring each
         node against itself keeps the faint beliefs far from the seeds in view.
     """
-    change, reached, largest = 0.0, 0, np.float32(0)
+    change = largest = 0.0
+    reached = 0
     for node in range(len(beliefs)):
         step = size = np.float32(0)
         for column in range(len(scale)):
@@ -182,7 +183,7 @@ def _add(beliefs: np.ndarray, term: np.ndarray, scale: tuple[float, ...]) -> tup
             beliefs[node, column] += term[node, column]
             step += abs(term[node, column])
             size += abs(beliefs[node, column])
-        change += step / max(size, step, np.float32(1e-30))
-        reached += size > 0
-        largest = max(largest, step)
+        change += float(step / max(size, step, np.float32(1e-30)))
+        reached += 1 if size > 0 else 0
+        largest = max(largest, float(step))
     return change / reached, largest

@@ -30,9 +30,10 @@ def planted(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw a simple undirected graph whose classes link as H says.
 
-    With class shares α and m edges, classes a and b are joined by exactly m·(α_a·H_ab + α_b·H_ba)
-    edges, rounded. Edge ends are dealt to a class's nodes by the degree law and paired at random;
-    the few loops and repeats are drawn again. The defaults are the published setting.
+    With class shares α, exactly m·α_a·H_ab of the m edges, rounded, go from class a to class b.
+    Outgoing and incoming ends are each dealt to a class's nodes by the degree law, in independent
+    orders, and paired at random; the few loops and repeats are drawn again. The defaults are the
+    published setting.
 
     Args:
         compatibility: H. It replaces `num_classes` and `skew`, which otherwise give `skewed`.
@@ -53,10 +54,10 @@ def planted(
         raise UserError(f"A planted graph needs between 1 and {MAX_EDGES:,} edges.")
 
     sizes = apportion(num_nodes, shares)
-    flows = shares[:, None] * h
-    counts = apportion(round(num_nodes * mean_degree / 2), np.triu(flows) + np.tril(flows, -1).T)
+    counts = apportion(round(num_nodes * mean_degree / 2), shares[:, None] * h)
+    undirected = np.triu(counts) + np.tril(counts, -1).T
     possible = np.outer(sizes, sizes) - np.diag(sizes * (sizes + 1) // 2)
-    if not sizes.all() or (counts > possible / 2).any():
+    if not sizes.all() or (undirected > possible / 2).any():
         raise UserError(
             f"{num_nodes} nodes are too few for {k} classes of these shares at a mean degree of "
             f"{mean_degree:g}. Use more nodes or a lower degree."
@@ -64,17 +65,22 @@ def planted(
 
     rng = np.random.default_rng(seed)
     members = np.split(rng.permutation(num_nodes).astype(np.int32), np.cumsum(sizes)[:-1])
-    labels, ends = np.empty(num_nodes, np.int64), []
-    for label, (nodes, partners) in enumerate(zip(members, counts + counts.T, strict=True)):
+    labels = np.empty(num_nodes, np.int64)
+    for label, nodes in enumerate(members):
         labels[nodes] = label
-        law = _DEGREE_LAWS[degree_law](np.arange(1.0, len(nodes) + 1))
-        pool = np.repeat(nodes, apportion(partners.sum(), law))
-        rng.shuffle(pool)
-        ends.append(np.split(pool, np.cumsum(partners)[:-1]))
 
+    def deal(nodes: np.ndarray, per_partner: np.ndarray) -> list[np.ndarray]:
+        law = _DEGREE_LAWS[degree_law](np.arange(1.0, len(nodes) + 1))
+        ends = np.repeat(rng.permutation(nodes), apportion(per_partner.sum(), law))
+        rng.shuffle(ends)
+        return np.split(ends, np.cumsum(per_partner)[:-1])
+
+    outgoing, incoming = (list(map(deal, members, table)) for table in (counts, counts.T))
     blocks = []
-    for a, b in zip(*np.nonzero(counts), strict=True):
-        left, right = np.split(ends[a][a], 2) if a == b else (ends[a][b], ends[b][a])
+    for a, b in zip(*np.nonzero(undirected), strict=True):
+        left, right = outgoing[a][b], incoming[b][a]
+        if a != b:
+            left, right = np.append(left, incoming[a][b]), np.append(right, outgoing[b][a])
         blocks.append(_simple_edges(left, right, members[a], members[b], rng))
     return np.hstack(blocks), labels
 

@@ -7,9 +7,10 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic
+from numba import extending
 from numpy.typing import DTypeLike
 
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _ENTRIES_PER_THREAD = 500_000  # below this, starting a thread costs more than it saves
 _PUSH_SHARE = 0.4  # scattering from nonzero rows wins while they hold less of the edges than this

@@ -64,23 +64,18 @@ class Seeds:
         return mask
 
     @cached_property
-    def volumes(self) -> np.ndarray:
-        """(k,) each class's share of the seeds' edge ends.
+    def shares(self) -> np.ndarray:
+        """(k,) each class's share π of the edge ends, as far as the seeds can tell.
 
-        A class gets its own mean degree only if that is three standard errors from the others', so
-        noise cannot tilt an even graph, and there the formulas reduce to the published ones.
+        Classes count as equally large if their seed counts differ only by rounding, and as equally
+        connected unless a mean degree is three standard errors off. So noise cannot tilt an even
+        graph, and there the formulas reduce to the published ones.
         """
         degrees, counts = self.graph.degrees[self.nodes], np.maximum(self.counts, 1)
         pooled = degrees.mean() or 1.0
         own = (np.bincount(self.classes, degrees) + pooled) / (self.counts + 1)
         differs = np.abs(own - pooled) > 3 * degrees.std() / np.sqrt(counts)
-        ends = np.where(differs, own, pooled) * counts
-        return ends / ends.sum()
-
-    @cached_property
-    def shares(self) -> np.ndarray:
-        """(k,) π, the classes' shares of all edge ends. One seed more or less is only rounding."""
-        ends = self.volumes if np.ptp(self.counts) > 1 else self.volumes / self.counts
+        ends = np.where(differs, own, pooled) * (counts if np.ptp(counts) > 1 else 1)
         return ends / ends.sum()
 
     def spread(self, rows: np.ndarray, dtype: type = np.float32, spare: int = 0) -> np.ndarray:

@@ -96,14 +96,17 @@ def propagation_cv(
                 predicted[name][hidden] = found[seeds.nodes[hidden]]
 
     truth = np.where(fold_of >= 0, seeds.classes, NO_LABEL)
+    known = seeds.hiding(np.zeros(len(fold_of), bool))
+    h = estimator(seeds.graph, known)
     if (fold_of >= 0).any():
         accuracies = {name: macro_accuracy(predicted[name], truth) for name in names}
         best = max(accuracies, key=accuracies.__getitem__)
         expected, error = accuracies[best], _standard_error(predicted[best], truth)
     else:
-        best, accuracies, expected, error = "lgc", {}, np.nan, np.nan
-    known = seeds.hiding(np.zeros(len(fold_of), bool))
-    result = run_candidate(best, seeds.graph, known, estimator(seeds.graph, known))
+        # The rows of an H from single seeds are poor, but its trace (1 if flat) shows homophily.
+        best = "pagerank" if np.trace(h) > 1.1 else "linbp"
+        accuracies, expected, error = {}, np.nan, np.nan
+    result = run_candidate(best, seeds.graph, known, h)
     return Choice(
         **vars(result),
         method=best,

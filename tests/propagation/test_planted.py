@@ -18,14 +18,12 @@ def test_the_graph_is_simple_with_exactly_the_planted_counts(shares, law):
     np.testing.assert_allclose(found + found.T, expected + expected.T, atol=2)
 
 
-def test_degrees_follow_their_law():
-    def degrees(law):
-        return np.sort(np.bincount(planted(degree_law=law)[0].ravel()))[::-1]
-
-    assert degrees("uniform").std() < 1
-    np.testing.assert_allclose(degrees("triangular")[[2500, 5000, 7500]], [75, 50, 25], atol=2)
-    power = degrees("power")
-    assert power[300] / power[3000] == pytest.approx(10**0.3, rel=0.05)
+@pytest.mark.parametrize(("law", "exponent"), [("uniform", 0), ("triangular", 1), ("power", -0.3)])
+def test_a_degree_is_the_sum_of_two_draws_from_the_law(law, exponent):
+    one_way = np.arange(1, 3334.0) ** exponent
+    one_way *= 25 / one_way.mean()
+    degrees = np.bincount(planted(degree_law=law)[0].ravel())
+    assert degrees.std() == pytest.approx(np.sqrt(2) * one_way.std(), abs=1)
 
 
 def test_the_seed_alone_decides_the_graph():

@@ -85,7 +85,7 @@ def _describe_propagation(results: Results, model: Propagator) -> None:
 
 
 def _describe_network(results: Results, data: PartlyLabelled) -> None:
-    """A network answers for unreachable nodes too, from no evidence. Those answers are withdrawn."""
+    """A network answers for unreachable nodes too, from no evidence. Withdraw those answers."""
     for split, predictions in results.predictions.items():
         predictions.values[data.unreachable] = np.nan
         scores = score(data.spec, predictions)
@@ -101,7 +101,8 @@ def _describe_network(results: Results, data: PartlyLabelled) -> None:
 def _draw_compatibility(path: Path, h: np.ndarray, classes: Sequence[str]) -> None:
     side = 4 + min(len(classes), _MAX_ANNOTATED) / 5
     with plots.panels(path, size=(side + 1, side)) as (panel,):
-        image = panel.imshow(h, cmap="Blues", vmin=0, vmax=max(h.max(), 2 / len(h)))
+        darkest = max(h.max(), 2 / len(h))  # a flat H should look pale
+        image = panel.imshow(h, cmap="Blues", vmin=0, vmax=darkest)
         panel.figure.colorbar(image, label="share of neighbours")
         panel.set(xlabel="neighbour's class", ylabel="node's class", title="H")
         if len(classes) <= _MAX_ANNOTATED:
@@ -109,5 +110,5 @@ def _draw_compatibility(path: Path, h: np.ndarray, classes: Sequence[str]) -> No
             panel.set_xticks(range(len(names)), names, rotation=30, ha="right")
             panel.set_yticks(range(len(names)), names)
             for (row, column), share in np.ndenumerate(h):
-                colour = "white" if image.norm(share) > 0.6 else "black"
+                colour = "white" if share > 0.6 * darkest else "black"
                 panel.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour)
