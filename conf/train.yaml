@@ -28,6 +28,8 @@ hydra:
   help:
     template: |
       Train a model:  python train.py model=hldn dataset=aqsol seed=1   (or: hldn train ...)
+      Sweep:          python train.py -m model=hldn,mpnn dataset=esol seed=0,1,2
+      Continue:       python train.py resume=DIR
 
       Choose with group=option:
 

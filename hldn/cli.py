@@ -3,14 +3,16 @@
 import argparse
 import os
 import re
+import string
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import hydra
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from hldn.run.arguments import for_evaluation, for_training
 from hldn.run.jobs import EXPECTED, describe, run_job
@@ -95,7 +97,24 @@ def _short_errors() -> Iterator[None]:
             sys.exit(f"Error: {message}")
 
 
+def _help(name: str, overrides: list[str]) -> str:
+    """Fill in the config's help template. Hydra takes half a second longer to list the groups."""
+    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        config = hydra.compose(name, overrides, return_hydra_config=True)
+    groups = ""
+    for group in sorted(CONF.iterdir()):
+        if group.is_dir() and group.name not in ("hydra", "tuned"):
+            options = ", ".join(sorted(path.stem for path in group.glob("*.yaml")))
+            groups += textwrap.fill(f"{group.name}: {options}", 100, subsequent_indent="  ") + "\n"
+    keys = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    template = string.Template(config.hydra.help.template)
+    return template.substitute(APP_CONFIG_GROUPS=groups, CONFIG=OmegaConf.to_yaml(keys)).rstrip()
+
+
 def _launch(name: str, words: list[str]) -> None:
+    if {word for word in words if word.startswith("-")} in ({"-h"}, {"--help"}):
+        print(_help(name, [word for word in words if not word.startswith("-")]))
+        sys.exit()
     typed = list(sys.argv)
 
     def job(config: DictConfig) -> None:

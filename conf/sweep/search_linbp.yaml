@@ -11,5 +11,5 @@ hydra:
       model: linbp
       model.strength: interval(0.1, 0.95)
       model.echo: none,cancelled
-      estimator.max_length: 1,3,5,7
+      estimator.max_length: 1,3,5
       estimator.growth: tag(log, interval(0.1, 100))

@@ -9,5 +9,5 @@ hydra:
     params:
       dataset: planted
       model: linbp,prior_aware_linbp,block_model_bp,bp,sbp
-      estimator.max_length: 1,3,5,7
+      estimator.max_length: 1,3,5
       estimator.growth: tag(log, interval(0.1, 100))

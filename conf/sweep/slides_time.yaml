@@ -1,5 +1,5 @@
 # @package _global_
-# The slides' time against edges, from 10^4 to 10^7. Add holdout to the estimators with patience.
+# The slides' time against edges, from 10^4 to 10^7. It leaves out holdout, which is slow there.
 hydra:
   mode: MULTIRUN
   sweeper:

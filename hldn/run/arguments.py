@@ -1,8 +1,11 @@
-"""Users' words, reworded where Hydra would turn them down before a job could read them."""
+"""Words of a command line: users', reworded where Hydra would turn them down, and our own."""
 
 import re
+import shlex
+from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 
 MULTIRUN = ("-m", "--multirun")
 #: Which keys these groups have depends on the option chosen.
@@ -47,3 +50,14 @@ def _doubled(word: str) -> str:
 def undoubled(word: str) -> str:
     twice = re.fullmatch(r"([^=]+=(.+)),\2", word, re.DOTALL)
     return twice[1] if twice else word
+
+
+def quoted(text: str) -> str:
+    """As a value in Hydra's override grammar."""
+    plain = re.fullmatch(r"[\w./-]+", text, re.ASCII)
+    return text if plain else QuotedString(text, Quote.double).with_quotes()
+
+
+def override(key: str, path: Path) -> str:
+    """`key=path`, ready to paste into a shell."""
+    return shlex.quote(f"{key}={quoted(str(path))}")

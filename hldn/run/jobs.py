@@ -6,7 +6,6 @@ import gc
 import importlib
 import os
 import re
-import shlex
 import sys
 import traceback
 from collections.abc import Iterator
@@ -18,13 +17,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from hldn.atomic import write_text
 from hldn.errors import UserError
+from hldn.run.arguments import override
 from hldn.run.processes import check_launcher, is_distributed, is_main, launcher_of
 from hldn.run.record import CHECKPOINT, CONFIG, ERROR, METRICS, MODEL, RECORD, Record, read_metrics
 from hldn.run.resume import check_classes, resumed
@@ -114,6 +113,8 @@ def _run(asked: Record, folder: Path) -> None:
     try:
         with locked(folder, wait=asked.sweep is not None):
             if _claim(folder, record):
+                if checkpoint.exists():
+                    print(f"Continuing from {checkpoint}", flush=True)
                 _execute(record, asked, folder, checkpoint)
                 if asked.sweep and read_metrics(folder) is None:
                     write_text(folder / METRICS, "{}\n")  # the mark of a finished job
@@ -180,14 +181,3 @@ def _escaped(value: Any) -> Any:
     if isinstance(value, list):
         return [_escaped(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
-
-
-def quoted(text: str) -> str:
-    """As a value in Hydra's override grammar."""
-    plain = re.fullmatch(r"[\w./-]+", text, re.ASCII)
-    return text if plain else QuotedString(text, Quote.double).with_quotes()
-
-
-def override(key: str, path: Path) -> str:
-    """`key=path`, ready to paste into a shell."""
-    return shlex.quote(f"{key}={quoted(str(path))}")

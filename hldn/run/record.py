@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +28,7 @@ INPUTS = re.compile(r"init_from|run|input|.*\.(path|edges|labels)")
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         name = f"{prefix}{key}"
         flat |= flatten(value, f"{name}.") if isinstance(value, dict) else {name: value}
@@ -79,8 +79,8 @@ class Record:
             for group, option in hydra.runtime.choices.items()
             if option and not INCIDENTAL.fullmatch(group)
         }
-        sweep = Path(hydra.sweep.dir).absolute().name if hydra.mode == RunMode.MULTIRUN else None
-        overrides = list(OmegaConf.to_container(hydra.overrides.task) or ())
+        sweep = Path(hydra.sweep.dir).resolve().name if hydra.mode == RunMode.MULTIRUN else None
+        overrides = list(map(str, OmegaConf.to_container(hydra.overrides.task) or ()))
         inputs = checksum_inputs(values)
         return cls(str(hydra.job.config_name), values, choices, overrides, inputs, sweep)
 
@@ -123,7 +123,7 @@ class Record:
 
 def checksum_inputs(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
     """For `Record.inputs`. Also makes the paths in `config` absolute."""
-    inputs = {}
+    inputs: dict[str, str] = {}
     for name, value in config.items():
         key = f"{prefix}{name}"
         if isinstance(value, dict):
@@ -132,7 +132,13 @@ def checksum_inputs(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
             path = Path(value).expanduser().absolute()
             source = path / MODEL if path.is_dir() else path
             if source.is_file():
-                with source.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                digest = _checksum(source, source.stat().st_mtime_ns, source.stat().st_size)
                 config[name], inputs[key] = str(path), f"{path.name} (checksum {digest[:12]})"
     return inputs
+
+
+@cache
+def _checksum(path: Path, *_version: int) -> str:
+    """Cached, since every job of a sweep names the same file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -55,6 +55,8 @@ class WandbLog:
         self.folder = folder
         options = {key: value for key, value in config["logger"].items() if key != "kind"}
         choices, sweep = (record.choices, record.sweep) if record else ({}, None)
+        options.setdefault("group", sweep)
+        options.setdefault("name", f"{sweep}/{folder.name}" if sweep else folder.name)
         flat = flatten({key: part for key, part in config.items() if key != "logger"})
         # W&B reads a dot as nesting, which would hide `model` behind `model.width`.
         searchable = {key.replace(".", "/"): value for key, value in flat.items()}
@@ -74,11 +76,7 @@ class WandbLog:
             settings=settings,
             job_type="train",
             reinit="create_new",
-            **options
-            | {
-                "group": options.get("group") or sweep,
-                "name": options.get("name") or (f"{sweep}/{folder.name}" if sweep else folder.name),
-            },
+            **options,
         )
         self.run.define_metric("*", step_metric="epoch")
         self._has_results = False

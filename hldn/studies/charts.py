@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from hldn.plots import panels
 from hldn.studies.published import published
@@ -61,7 +62,7 @@ def _draw(path: Path, groups: list[Group], keys: list[str]) -> None:
     groups = groups[:MAX_ROWS]
     names = [_name(group, varying or list(group.label)) for group in groups]
     width = 3.2 + 0.075 * max(map(len, names)) / len(keys)
-    with panels(path, len(keys), (width, 1.1 + 0.26 * len(groups))) as axes:
+    with panels(path, len(keys), (width, 1.3 + 0.26 * len(groups))) as axes:
         for panel, key in zip(axes, keys, strict=True):
             _dots(panel, groups, key)
         axes[0].set_yticks(range(len(groups)), names)
@@ -86,12 +87,17 @@ def _papers(groups: Sequence[Group], key: str) -> np.ndarray:
     return np.array([figure.value if figure else np.nan for figure in figures])
 
 
+def _explain_crosses(panel: Axes, groups: Sequence[Group], key: str) -> None:
+    if np.isfinite(_papers(groups, key)).any():
+        panel.set_title("× the paper's figure", fontsize="small", loc="right")
+
+
 def _dots(panel: Axes, groups: Sequence[Group], key: str) -> None:
     rows = np.arange(len(groups))
     means, spreads = [g.mean(key) for g in groups], [g.spread(key) for g in groups]
     panel.errorbar(means, rows, xerr=spreads, fmt="o", capsize=3)
-    if np.isfinite(papers := _papers(groups, key)).any():
-        panel.plot(papers, rows, "x", color="black")
+    panel.plot(_papers(groups, key), rows, "x", color="black")
+    _explain_crosses(panel, groups, key)
     panel.set(xlabel=key, yticks=[], ylim=(len(groups) - 0.5, -0.5))
     panel.locator_params("x", nbins=4)
     if key == TIME:
@@ -107,15 +113,18 @@ def _curves(panel: Axes, lines: dict[str, list[Group]], along: str, key: str) ->
         panel.plot(x, _papers(groups, key), "x", color=f"C{index}")
         every_x += x
     panel.set(xlabel=along, ylabel=key)
+    _explain_crosses(panel, [group for line in lines.values() for group in line], key)
     if _is_wide(every_x):
-        _logarithmic(panel, "xy" if key == TIME else "x")
+        _logarithmic(panel, "x")
+    if key == TIME and _is_wide([group.mean(key) for line in lines.values() for group in line]):
+        _logarithmic(panel, "y")
     if len(lines) > 1 and panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
         panel.legend(handles, list(lines), fontsize="small", frameon=False)
 
 
 def _scatter(panel: Axes, groups: Sequence[Group], along: str, key: str) -> None:
     numeric = _is_axis(groups, along)
-    x = [group.settings[along] if numeric else group.label[along][:20] for group in groups]
+    x: list = [group.settings[along] if numeric else group.label[along][:20] for group in groups]
     panel.plot(x, [group.mean(key) for group in groups], "o", alpha=0.7)
     panel.set(xlabel=along, ylabel=key)
     if numeric and _is_wide(x):
@@ -131,5 +140,6 @@ def _logarithmic(panel: Axes, names: str) -> None:
         panel.set(**{f"{name}scale": "log"})
         axis = getattr(panel, f"{name}axis")
         # The usual labels are maths, which `panels` turns off.
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")

@@ -22,10 +22,10 @@ def _pictures(*names: str) -> list:
     return [panels.MediaBrowser(title=name, media_keys=[f"plots/{name}"]) for name in names]
 
 
-def _against(x: str | panels.Config, metric: str, **options: bool) -> panels.ScatterPlot:
+def _against(x: str | panels.Config, metric: str, log_x: bool = False) -> panels.ScatterPlot:
     across = panels.SummaryMetric(x) if isinstance(x, str) else x
     title = f"{metric} against {across.name}"
-    return panels.ScatterPlot(title=title, x=across, y=panels.SummaryMetric(metric), **options)
+    return panels.ScatterPlot(title=title, x=across, y=panels.SummaryMetric(metric), log_x=log_x)
 
 
 def sections(domain: str) -> dict[str, list]:

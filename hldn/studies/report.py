@@ -63,7 +63,7 @@ def write_report(folders: Sequence[Path], output: Path) -> None:
 
 
 def _mean_and_spread(group: Group, key: str) -> str:
-    if not group.values(key):
+    if not group.values(key) or (key in COSTS and not group.mean(key)):
         return ""
     mean, spread = group.mean(key), group.spread(key)
     if key in COSTS:
@@ -85,7 +85,7 @@ def _sections(groups: Sequence[Group]) -> list[Section]:
         shown = {metric, "exact"} | {key.partition("/")[2] for key in papers}
         keys = [key for key in every if key.partition("/")[2] in shown]
         keys = [key for key in keys if not key.startswith("val/") or key == f"val/{metric}"]
-        costs = [key for key in COSTS if key in every]
+        costs = [key for key in COSTS if any(group.mean(key) > 0 for group in members)]
         header = [*members[0].label, "runs", *keys, *(f"paper's {key}" for key in papers)]
         rows = [
             [

@@ -28,6 +28,7 @@ def distribution(word: Override) -> BaseDistribution:
     sweep = word.value()
     try:
         if isinstance(sweep, IntervalSweep):
+            assert sweep.start is not None and sweep.end is not None
             return FloatDistribution(sweep.start, sweep.end, log="log" in sweep.tags)
         if isinstance(sweep, RangeSweep) and isinstance(steps := sweep.range(), range):
             low, high = sorted((steps[0], steps[-1]))
@@ -73,7 +74,7 @@ class Search:
             raise UserError("There is nothing to search. Add, say, 'model.width=choice(32,64)'.")
         # Trials on other data or over another space are not comparable, so they form a new study.
         question = (
-            sweep.compose(self.fixed)[0].identity,
+            sweep.compose(self.fixed).identity,
             self.repeats,
             sorted(self.space.items()),
             metric,
@@ -132,7 +133,7 @@ class Search:
         trial = self._trial(number)
         params = {key: _suggest(trial, key, values) for key, values in self.space.items()}
         words = self.fixed + self._overrides(params)
-        return [self.sweep.place(*self.sweep.compose(words + repeat)) for repeat in self.repeats]
+        return [self.sweep.place(self.sweep.compose(words + repeat)) for repeat in self.repeats]
 
     def _tell(self, number: int, jobs: list[Job]) -> None:
         key, values = self.metric, []

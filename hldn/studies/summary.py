@@ -48,7 +48,7 @@ class Run:
     def overridden(self) -> list[str]:
         """The settings that the command line named, in its order."""
         keys, settings = map(key_of, self.record.overrides), self.settings
-        whole = self.record.choices
+        whole = {*self.record.choices, "trainer"}  # groups, which stand for no single key
         return [
             name
             for key in keys

@@ -14,18 +14,19 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, TaskFunction
-from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf import DictConfig, OmegaConf
 
 from hldn.atomic import write_text
 from hldn.errors import UserError
-from hldn.run.arguments import undoubled
-from hldn.run.jobs import LOCK, locked, override, quoted
+from hldn.run.arguments import override, quoted, undoubled
+from hldn.run.jobs import LOCK, locked
 from hldn.run.processes import check_launcher
 from hldn.run.record import ERROR, METRICS, RECORD, Record
 from hldn.run.resume import RUN_SWEEP_AGAIN
 from hldn.run.stopping import exit_if_stopped, was_stopped
 
 MAX_JOBS = 100_000
+LOST = "Its process was lost: it, or one beside it, may have run out of memory or time."
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Sweep:
         self.launcher = Plugins.instance().instantiate_launcher(
             hydra_context, task_function, config
         )
-        self.folder = Path(config.hydra.sweep.dir).absolute()
+        self.folder = Path(config.hydra.sweep.dir).resolve()
         self._folders: dict[str, Path] = {}  # by the identity of the run in each
         self._numbers = itertools.count()
 
@@ -75,11 +76,9 @@ class Sweep:
         cells = list(itertools.islice(itertools.product(*axes), MAX_JOBS + 1))
         if not 0 < len(cells) <= MAX_JOBS:
             raise UserError(f"A sweep needs from 1 to {MAX_JOBS:,} jobs.")
-        composed = [self.compose(cell) for cell in cells]  # a typo stops it before any work
+        records = [self.compose(cell) for cell in cells]  # a typo stops it before any work
         with self.opened():
-            jobs = list(
-                {job.folder: job for job in itertools.starmap(self.place, composed)}.values()
-            )
+            jobs = list({job.folder: job for job in map(self.place, records)}.values())
             done = sum(job.finished for job in jobs)
             print(
                 f"Sweep of {len(jobs)} in {self.folder}"
@@ -93,16 +92,19 @@ class Sweep:
     def again(self) -> str:
         return f"repeat the command with {override('hydra.sweep.dir', self.folder)}"
 
-    def compose(self, overrides: Sequence[str]) -> tuple[Record, DictConfig]:
-        """A job's record, and its whole config."""
+    def _load(self, overrides: Sequence[str]) -> DictConfig:
         config = self.loader.load_sweep_config(self.config, list(overrides))
         HydraConfig.instance().set_config(config)
+        return config
+
+    def compose(self, overrides: Sequence[str]) -> Record:
+        config = self._load(overrides)
         task = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         record = Record.of(task, config.hydra)
         if record.config.get("resume") is not None:
             raise UserError(f"resume continues a single run. {RUN_SWEEP_AGAIN}")
         check_launcher(config.hydra, record.config.get("trainer", {}))
-        return record, config
+        return record
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -124,13 +126,11 @@ class Sweep:
                 if was_stopped():
                     print(f"Stopped. To continue, {self.again}", file=sys.stderr)
 
-    def place(self, record: Record, config: DictConfig) -> Job:
+    def place(self, record: Record) -> Job:
         """The folder that holds this very run, or else the next free one."""
         tried = None
         while record.identity not in self._folders:
-            with read_write(config.hydra):
-                config.hydra.job.num = config.hydra.job.id = next(self._numbers)
-            folder = self.folder / str(config.hydra.sweep.subdir)
+            folder = self.folder / self._subdir(record, next(self._numbers))
             if folder == tried:
                 raise UserError(f"hydra.sweep.subdir puts different jobs in {folder}.")
             if not folder.exists():
@@ -138,6 +138,12 @@ class Sweep:
                 self._folders[record.identity] = folder
             tried = folder
         return Job(tuple(record.overrides), self._folders[record.identity])
+
+    def _subdir(self, record: Record, number: int) -> str:
+        if "subdir: ${hydra.job.num}\n" in OmegaConf.to_yaml(self.config.hydra.sweep):
+            return str(number)
+        config = self._load([*record.overrides, f"hydra.job.num={number}"])
+        return str(config.hydra.sweep.subdir)
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Launch the jobs that have not finished, and wait for them."""
@@ -156,7 +162,7 @@ class Sweep:
                 left = [job for job in unstarted if not job.started]
                 for job in set(waiting).difference(left):
                     if not job.finished and not (job.folder / ERROR).exists():
-                        write_text(job.folder / ERROR, f"Its process was lost: {error}\n")
+                        write_text(job.folder / ERROR, f"{error}\n{LOST}\n")
                 waiting = left
 
     def _words(self, job: Job) -> list[str]:

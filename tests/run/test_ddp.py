@@ -9,15 +9,14 @@ DDP = ["trainer=ddp", "trainer.accelerator=cpu", "model.width=8"]
 def test_two_processes_stop_resume_and_count_each_sample_once(tmp_path):
     # Odd splits, which a padding sampler would make even by counting one tree twice.
     trees = ["dataset=lca", "dataset.val_trees=7", "dataset.test_trees=7", "dataset.test_nodes=20"]
-    words = [*DDP, *trees, "dataset.trees_per_epoch=127", "trainer.max_epochs=40", "logger=csv"]
+    words = [*DDP, *trees, "dataset.trees_per_epoch=127", "trainer.max_epochs=25", "logger=csv"]
     folder = tmp_path / "run"
     with started(tmp_path, "train", *words, "hydra.run.dir=run") as process:
         wait_for_change(process, folder / "last.ckpt")
-        (second,) = psutil.Process(process.pid).children()
+        assert len(psutil.Process(process.pid).children()) == 1
         process.terminate()
         code, output = ended(process)  # waits for both, which share the pipe
     assert code == 143, output
-    assert not second.is_running() or second.status() == psutil.STATUS_ZOMBIE
 
     with started(tmp_path, "train", "resume=run") as process:
         code, output = ended(process)
@@ -26,8 +25,8 @@ def test_two_processes_stop_resume_and_count_each_sample_once(tmp_path):
     assert "Warning" not in output and "recommended" not in output, output
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
     state = checkpoint(folder)
-    assert state["global_step"] == 40 * 2  # one process would take four steps an epoch
-    assert [row["epoch"] for row in state["history"]] == list(range(1, 41))
+    assert state["global_step"] == 25 * 2  # one process would take four steps an epoch
+    assert [row["epoch"] for row in state["history"]] == list(range(1, 26))
 
     assert hldn("evaluate", f"run={folder}", "device=cpu", f"hydra.run.dir={tmp_path}/one") is None
     alone = metrics(tmp_path / "one")

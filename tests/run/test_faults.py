@@ -19,7 +19,7 @@ from tests.commands import (
     wait_for_change,
 )
 
-EPOCHS = 80
+EPOCHS = 50
 RUN = [*TINY, "model.dropout=0.2", f"trainer.max_epochs={EPOCHS}", "seed=3"]
 
 

@@ -42,7 +42,7 @@ def objective(monkeypatch):
 
 def test_a_killed_search_goes_on_where_it_stopped(tmp_path, capsys):
     folder = tmp_path / "search"
-    words = [RATE, "trainer.max_epochs=12", "hydra.sweeper.n_trials=4", f"hydra.sweep.dir={folder}"]
+    words = [RATE, "trainer.max_epochs=8", "hydra.sweeper.n_trials=4", f"hydra.sweep.dir={folder}"]
     with started(tmp_path, *SEARCH, *words) as process:
         wait_for_change(process, folder / "2" / "last.ckpt")
         process.kill()

@@ -78,6 +78,13 @@ def test_every_family_sweeps_with_keys_that_the_defaults_lack(tmp_path):
     assert "dataset.nodse" in hldn("train", "-m", *words, "dataset.nodse=9", folder)
 
 
+def test_jobs_take_the_folders_that_the_user_names(tmp_path):
+    words = ["train", "-m", *QUICK, "seed=4,5", f"hydra.sweep.dir={tmp_path}"]
+    assert hldn(*words, "hydra.sweep.subdir=seed ${seed}") is None
+    assert sorted(path.parent.name for path in tmp_path.glob("*/model.pt")) == ["seed 4", "seed 5"]
+    assert "different jobs" in hldn(*words, "ensemble=2", "hydra.sweep.subdir=seed ${seed}")
+
+
 def test_a_typo_stops_a_sweep_before_any_work(tmp_path):
     folder = f"hydra.sweep.dir={tmp_path}/sweep"
     assert "model/mpmm" in hldn("train", "-m", "model=hldn,mpmm", folder)
