@@ -86,10 +86,11 @@ def _sections(groups: Sequence[Group]) -> list[Section]:
         keys = [key for key in every if key.partition("/")[2] in shown]
         keys = [key for key in keys if not key.startswith("val/") or key == f"val/{metric}"]
         costs = [key for key in COSTS if any(group.mean(key) > 0 for group in members)]
-        header = [*members[0].label, "runs", *keys, *(f"paper's {key}" for key in papers)]
+        labels = [key for key in members[0].label if any(group.label[key] for group in members)]
+        header = [*labels, "runs", *keys, *(f"paper's {key}" for key in papers)]
         rows = [
             [
-                *group.label.values(),
+                *(group.label[key] for key in labels),
                 f"{len(group.scores)}"
                 + f" of {len(group.runs)}" * (len(group.scores) < len(group.runs)),
                 *(_mean_and_spread(group, key) for key in keys),
