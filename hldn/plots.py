@@ -23,8 +23,10 @@ def panels(
     columns = min(count, MAX_COLUMNS)
     rows = -(-count // columns)
     with rc_context(STYLE):
-        figure = Figure((size[0] * columns, size[1] * rows), layout="tight")
+        figure = Figure((size[0] * columns, size[1] * rows))
         yield [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+        figure.tight_layout()
+        figure.set_layout_engine(None)  # or saving would draw everything twice
         with atomic_path(path) as scratch:
             figure.savefig(scratch, format="png", dpi=110)
 

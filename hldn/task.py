@@ -32,7 +32,7 @@ class GraphTask(pl.LightningModule):
         seed: int = 0,
         kind: Literal["muon", "adamw"] = "muon",
         lr: Weight = 1e-2,
-        weight_decay: Weight = 0.1,
+        weight_decay: Weight = 0.2,
     ) -> None:
         super().__init__()
         self.model, self.seed = model, seed

@@ -12,4 +12,4 @@ pooling: true
 features: all
 associativity: 0.0
 sparsity: 0.0
-dropout: 0.0
+dropout: 0.1

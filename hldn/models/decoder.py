@@ -4,17 +4,33 @@ import torch
 from torch import Tensor, nn
 
 from hldn.graphs import Batch
-from hldn.models.layers import MLP, Scaler
+from hldn.models.layers import MLP, Encoder, Scaler
 from hldn.models.rows import sum_rows
 from hldn.spec import DatasetSpec
 
-TYPICAL_NODES = 20  # keeps a summed embedding near unit scale
+TYPICAL_NODES = 20  # keeps totals near unit scale
+INPUT_GAIN = 2.5  # a few input columns must be heard beside many learned ones
 
 
-def pool(nodes: Tensor, batch: Batch) -> Tensor:
-    """[graphs, 2 * width]: the sum and the mean of each graph's nodes."""
-    sums = sum_rows(nodes, batch.batch, batch.num_graphs)
-    return torch.cat([sums / TYPICAL_NODES, sums / batch.ptr.diff().clamp(min=1)[:, None]], dim=1)
+class Pool(nn.Module):
+    """A graph's size, and the totals and means of its node states and continuous inputs.
+
+    Totals pass through asinh, so a graph far larger than any in training stays within range.
+    """
+
+    def __init__(self, width: int, encoder: Encoder) -> None:
+        super().__init__()
+        layout = encoder.layout
+        self.continuous = slice(layout.columns, layout.columns + layout.continuous)
+        self.width = 2 * (width + layout.continuous) + 1
+
+    def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
+        inputs = INPUT_GAIN * batch.x[:, self.continuous].to(nodes.dtype)
+        graph = batch.batch
+        totals = torch.cat([sum_rows(x, graph, batch.num_graphs) for x in (nodes, inputs)], dim=1)
+        sizes = batch.ptr.diff()[:, None].to(nodes.dtype)
+        parts = [(totals / TYPICAL_NODES).asinh(), totals / sizes, (sizes / TYPICAL_NODES).log()]
+        return torch.cat(parts, dim=1)
 
 
 class Decoder(nn.Module):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from hldn.errors import UserError
 from hldn.graphs import Batch
 from hldn.models.base import Count, Model, Output, Positive, Share, Weight
-from hldn.models.decoder import Decoder, pool
+from hldn.models.decoder import Decoder, Pool
 from hldn.models.layers import MLP, Encoder, OneHot
 from hldn.models.rows import index_on, sum_rows
 from hldn.models.tree_pass import TreePass
@@ -47,7 +47,7 @@ class GraphHLDN(Model):
         merging: How a chain becomes a binary tree; see `hldn.trees.schedule.decompose`.
         root: `marked` uses the batch's `root_index` where it has one.
         fragments: Which components of a graph its prediction reads.
-        pooling: Whether a graph's decoder also reads the sum and mean of its nodes.
+        pooling: Whether a graph's decoder also reads totals and means over its nodes.
         features: `basic` keeps only the columns that a published benchmark allows.
         associativity: Weight of the associativity consistency loss.
         sparsity: Weight of an L1 penalty on light children's messages. Above zero, they pass
@@ -70,14 +70,13 @@ class GraphHLDN(Model):
         features: Literal["all", "basic"] = "all",
         associativity: Weight = 0.0,
         sparsity: Weight = 0.0,
-        dropout: Share = 0.0,
+        dropout: Share = 0.1,
     ) -> None:
         super().__init__(spec)
         per_node = spec.level == "node"
         if not (passes or pooling or per_node):
             raise UserError("With passes=0, a graph's prediction needs pooling=true.")
         self.trees, self.merging, self.root, self.fragments = trees, merging, root, fragments
-        self.pooling = pooling and not per_node
         weights = {"associativity": associativity, "sparsity": sparsity}
         self.penalty_weights = {name: weight for name, weight in weights.items() if weight}
 
@@ -89,8 +88,9 @@ class GraphHLDN(Model):
             TreePass(width, edge_width, layers, "relu" if sparsity else "norm", downward)
             for downward in (per_node or index < passes - 1 for index in range(passes))
         )
-        parts = 1 if per_node else (passes > 0) + 2 * self.pooling
-        self.decoder = Decoder(spec, parts * width, [width] * (layers - 1), dropout)
+        self.pool = Pool(width, self.encode_nodes) if pooling and not per_node else None
+        inputs = (width if passes or per_node else 0) + (self.pool.width if self.pool else 0)
+        self.decoder = Decoder(spec, inputs, [width] * (layers - 1), dropout)
 
     def run(self, batch: Batch) -> Output:
         nodes = self.encode_nodes(batch.x)
@@ -131,8 +131,8 @@ class GraphHLDN(Model):
                 nodes = nodes + states
             else:
                 parts.append(self._sum_components(states, schedule, batch))
-        if self.pooling:
-            parts.append(pool(nodes, batch))
+        if self.pool:
+            parts.append(self.pool(nodes, batch))
         embedding = torch.cat(parts, dim=1) if parts else nodes
         return Output(self.decoder(embedding, batch), embedding, dict(penalties))
 

@@ -8,7 +8,7 @@ from torch_geometric.nn import MessagePassing
 
 from hldn.graphs import Batch
 from hldn.models.base import Model, Output, Positive, Share
-from hldn.models.decoder import Decoder, pool
+from hldn.models.decoder import Decoder, Pool
 from hldn.models.layers import MLP, Encoder, OneHot
 from hldn.spec import DatasetSpec
 
@@ -50,7 +50,8 @@ class MPNN(Model):
         self.encode_nodes = Encoder(spec.nodes, width, basic=features == "basic")
         self.encode_edges = OneHot(spec.edges, basic=features == "basic")
         self.step = Step(width, self.encode_edges.width, layers)
-        inputs = width if spec.level == "node" else 2 * width
+        self.pool = Pool(width, self.encode_nodes) if spec.level == "graph" else None
+        inputs = self.pool.width if self.pool else width
         self.decoder = Decoder(spec, inputs, [width] * (layers - 1), dropout)
 
     def run(self, batch: Batch) -> Output:
@@ -58,5 +59,5 @@ class MPNN(Model):
         edges = self.encode_edges(batch.edge_attr, nodes.dtype)
         for _ in range(self.steps):
             nodes = self.step(nodes, inputs, batch.edge_index, edges)
-        embedding = nodes if self.spec.level == "node" else pool(nodes, batch)
+        embedding = self.pool(nodes, batch) if self.pool else nodes
         return Output(self.decoder(embedding, batch), embedding)

@@ -95,8 +95,9 @@ def predict(model, batch, schedule, basic):
         if model.fragments == "largest":
             roots = [max(roots, key=sizes.get)]
         parts = [sum(tops[root] for root in roots)]
-        if model.pooling:
-            total = sum(nodes[start:stop])
-            parts += [total / 20, total / (stop - start)]
+        if model.pool:
+            size = torch.tensor([stop - start]).double()
+            total = torch.cat([sum(nodes[start:stop]), 2.5 * batch.x[start:stop, 2:].sum(0)])
+            parts += [torch.asinh(total / 20), total / size, torch.log(size / 20)]
         predictions.append(apply(model.decoder.mlp, *parts)[0])
     return torch.stack(predictions)
