@@ -113,8 +113,8 @@ def _carry(
     for node in order:
         top = -np.inf
         for other in indices[indptr[node] : indptr[node + 1]]:
-            if depth[other] == depth[node] - 1:
-                top = np.maximum(top, exponent[other])
+            if depth[other] == depth[node] - 1 and exponent[other] > top:
+                top = float(exponent[other])
         total[:] = 0
         gross = net = 0.0
         for edge in range(indptr[node], indptr[node + 1]):
