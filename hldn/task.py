@@ -17,10 +17,14 @@ from hldn.models.base import Model, Weight
 from hldn.optimizer import Muon
 
 WARM_UP = 0.05  # of all steps
+AVERAGED = 0.05  # of the steps so far
 
 
 class GraphTask(pl.LightningModule):
     """Train any `Model` on the loss and metrics that its spec implies.
+
+    Validation sees a running average of the weights. Single steps are so noisy that their best
+    validation score is mostly luck, which does not carry over to other data.
 
     The best weights and the learning curve are part of every checkpoint, so one file resumes a
     run. Each epoch reseeds torch, so a resumed run draws what an unbroken one would.
@@ -36,6 +40,8 @@ class GraphTask(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.model, self.seed = model, seed
+        self.average = model if model.closed_form else deepcopy(model).requires_grad_(False)
+        self._weights: tuple[Any, Any] = list(self.average.parameters()), list(model.parameters())
         self.kind, self.lr, self.weight_decay = kind, lr, weight_decay
         self.history: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}
@@ -70,9 +76,14 @@ class GraphTask(pl.LightningModule):
         self._losses.append(loss.item())
         return total
 
+    @torch.no_grad()
+    def on_train_batch_end(self, *_: Any) -> None:
+        if self.average is not self.model:
+            torch._foreach_lerp_(*self._weights, 1 / (1 + AVERAGED * (self.global_step - 1)))
+
     def validation_step(self, batch: Batch, _: int) -> None:
         assert batch.y is not None
-        self._validated.append((self.model(batch), batch.y, batch.ptr.diff()))
+        self._validated.append((self.average(batch), batch.y, batch.ptr.diff()))
 
     def on_validation_epoch_end(self) -> None:
         spec = self.model.spec
@@ -89,7 +100,7 @@ class GraphTask(pl.LightningModule):
         # Ties go to the later epoch, as does a validation split that cannot be scored.
         error = scores.get(spec.metric, 0.0) * (1 if spec.direction == "min" else -1)
         if error <= self.best.get("error", math.inf):
-            weights = deepcopy(self.model.state_dict())
+            weights = deepcopy(self.average.state_dict())
             self.best = {"error": error, "epoch": self.current_epoch + 1, "weights": weights}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
