@@ -1,9 +1,10 @@
 """Trained tree models on larger trees and other shapes, as tables and a picture.
 
-    python -m benchmarks.tree_accuracy DIR... [--largest 1000000] [--picture FILE.png]
+    python -m benchmarks.tree_accuracy DIR... [--picture FILE.png]
 
 DIR is a run or a sweep. Scores are kept in each run's folder, so a repeat computes only new ones.
-A model that averages several decompositions is also scored on one alone.
+The MPNN and models that average several decompositions are slow, so they get a tenth as many trees,
+of at most 10,000 nodes. The latter are also scored on those trees with one decomposition alone.
 """
 
 import argparse
@@ -28,40 +29,36 @@ TREES = {100: 1000, 1000: 200, 10_000: 200, 100_000: 10, 1_000_000: 2}  # by siz
 SHAPE_SIZE = 100_000
 NOTHING = "predict nothing"
 Scores = dict[str, dict[str, float]]  # by "shape size", then by metric
+CASES = [(SHAPES[0], size) for size in TREES] + [(shape, SHAPE_SIZE) for shape in SHAPES[1:]]
 
 
-def cases(largest: int) -> list[tuple[Shape, int]]:
-    shapes = [(shape, SHAPE_SIZE) for shape in SHAPES[1:]]
-    return [case for case in [(SHAPES[0], n) for n in TREES] + shapes if case[1] <= largest]
+def test_set(task: Task, shape: Shape, size: int, slow: bool = False) -> TreeTask:
+    trees = TREES[size] // (10 if slow else 1)
+    return TreeTask(task, 2, 1, 1, test_nodes=size, test_trees=trees, test_shape=shape)
 
 
-def test_set(task: Task, shape: Shape, size: int) -> TreeTask:
-    return TreeTask(task, 2, 1, 1, test_nodes=size, test_trees=TREES[size], test_shape=shape)
-
-
-def score_run(folder: Path, task: Task, largest: int) -> dict[str, Scores]:
+def score_run(folder: Path, task: Task) -> dict[str, Scores]:
     """Scores under the suffix of each variant's name."""
     path = folder / "sizes.json"
     variants = json.loads(path.read_text()) if path.exists() else {}
-    if not (folder / "model.pt").exists():
-        return variants
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model = load_model(folder).model.to(device)
+    slow = not isinstance(model, GraphHLDN) or model.trees > 1
     for suffix in ["", ", one tree"] if getattr(model, "trees", 1) > 1 else [""]:
         if suffix and isinstance(model, GraphHLDN):
             model.trees = 1
         scores = variants.setdefault(suffix, {})
-        for shape, size in cases(largest):
-            if f"{shape} {size}" not in scores:
-                batches = test_set(task, shape, size).batches("test")
+        for shape, size in CASES:
+            if f"{shape} {size}" not in scores and not (slow and size > 10_000):
+                batches = test_set(task, shape, size, slow).batches("test")
                 scores[f"{shape} {size}"] = score(model.spec, predict(model, batches, device))
                 write_text(path, json.dumps(variants))
     return variants
 
 
-def score_nothing(task: Task, largest: int) -> Scores:
+def score_nothing(task: Task) -> Scores:
     scores = {}
-    for shape, size in cases(largest):
+    for shape, size in CASES:
         data = test_set(task, shape, size)
         y, sizes = data.splits["test"].node_y, data.splits["test"].node_counts
         assert y is not None
@@ -73,8 +70,8 @@ def percentages(runs: list[Scores], case: str, metric: str) -> np.ndarray:
     return 100 * np.array([scores[case][metric] for scores in runs if case in scores])
 
 
-def print_table(task: str, models: dict[str, list[Scores]], largest: int) -> None:
-    columns = [f"{shape} {size}" for shape, size in cases(largest)]
+def print_table(task: str, models: dict[str, list[Scores]]) -> None:
+    columns = [f"{shape} {size}" for shape, size in CASES]
     for metric, digits in (("accuracy", 3), ("exact", 1)):
         print(f"\n| {task}: {metric}, % | seeds | {' | '.join(columns)} |")
         print("|---" * (len(columns) + 2) + "|")
@@ -103,7 +100,6 @@ def draw(path: Path, results: dict[Task, dict[str, list[Scores]]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--largest", type=int, default=max(TREES))
     parser.add_argument("--picture", type=Path)
     options = parser.parse_args()
     results: dict[Task, dict[str, list[Scores]]] = defaultdict(lambda: defaultdict(list))
@@ -112,11 +108,11 @@ def main() -> None:
         assert record is not None
         task = record.config["dataset"]["task"]
         changes = [word for word in record.overrides if key_of(word).startswith("model.")]
-        for suffix, scores in score_run(finished.parent, task, options.largest).items():
+        for suffix, scores in score_run(finished.parent, task).items():
             results[task][" ".join([record.choices["model"], *changes]) + suffix].append(scores)
     for task, models in results.items():
-        models[NOTHING].append(score_nothing(task, options.largest))
-        print_table(task, models, options.largest)
+        models[NOTHING].append(score_nothing(task))
+        print_table(task, models)
     if options.picture:
         draw(options.picture, results)
 

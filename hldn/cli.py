@@ -30,7 +30,6 @@ usage: hldn COMMAND [key=value ...]
   dashboards   create W&B dashboards:   hldn dashboards --entity TEAM
 
 `hldn COMMAND --help` lists a command's keys and choices."""
-LAUNCHER_EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 
 
 def train(words: list[str] | None = None) -> None:
@@ -91,9 +90,9 @@ def _short_errors() -> Iterator[None]:
             yield
         except EXPECTED as error:
             message = describe(error)
-            launcher = re.search(r"Could not find 'hydra/launcher/(\w+)'", message)
-            if launcher and (extra := LAUNCHER_EXTRAS.get(launcher[1])):
-                message = f"The {launcher[1]} launcher is an extra: pip install 'hldn[{extra}]'"
+            launcher = re.search(r"Could not find 'hydra/launcher/(joblib|submitit)", message)
+            if launcher:
+                message = f"That launcher is an extra: pip install hydra-{launcher[1]}-launcher"
             sys.exit(f"Error: {message}")
 
 

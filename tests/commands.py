@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+import hydra
 import torch
 
 from hldn import cli
@@ -17,6 +18,11 @@ from hldn import cli
 ROOT = Path(__file__).parents[1]
 TINY = ["trainer=cpu", "model.width=8", "+trainer.limit_train_batches=2", "logger=none"]
 QUICK = [*TINY, "trainer.max_epochs=1"]
+
+
+def compose(name, overrides):
+    with hydra.initialize_config_dir(str(cli.CONF), version_base="1.3"):
+        return hydra.compose(name, list(overrides))
 
 
 def hldn(*words):

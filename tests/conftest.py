@@ -1,16 +1,11 @@
 import itertools
 import os
-import subprocess
-import sys
 from pathlib import Path
 
-import hydra
 import pytest
 from hypothesis import settings
 
-from hldn.cli import CONF
-
-ROOT = Path(__file__).parents[1]
+from tests.commands import compose
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -32,11 +27,6 @@ def mirror():
     if not os.environ.get("HLDN_DATA_MIRROR"):
         pytest.skip("needs the public data: set HLDN_DATA_MIRROR")
     return Path(os.environ["HLDN_DATA_MIRROR"])
-
-
-def compose(name, overrides):
-    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-        return hydra.compose(name, list(overrides))
 
 
 @pytest.fixture(scope="session")
@@ -65,16 +55,5 @@ def evaluate(new_folder):
         folder = new_folder()
         overrides = ["++" + word if word.startswith("dataset.") else word for word in overrides]
         return folder, evaluate(compose("evaluate", ["device=cpu", *overrides]), folder)
-
-    return run
-
-
-@pytest.fixture
-def command(tmp_path):
-    """Run `train.py` or `evaluate.py` as a user would, from an empty folder."""
-
-    def run(script, *words):
-        line = [sys.executable, ROOT / script, *map(str, words)]
-        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=600)
 
     return run

@@ -7,7 +7,7 @@ try:
     import wandb_workspaces.reports.v2 as panels
     import wandb_workspaces.workspaces as views
 except ModuleNotFoundError as error:
-    raise UserError("Dashboards are an extra: pip install 'hldn[dashboards]'") from error
+    raise UserError("Dashboards are an extra: pip install wandb-workspaces") from error
 
 
 def _curves(*metrics: str) -> list:
