@@ -91,7 +91,7 @@ def draw(path: Path, results: dict[Task, dict[str, list[Scores]]]) -> None:
                 curve = {n: percentages(models[name], f"uniform {n}", metric) for n in TREES}
                 points = [(n, values.mean()) for n, values in curve.items() if len(values)]
                 style = {"color": "grey", "linestyle": ":"} if name == NOTHING else {"marker": "o"}
-                panel.semilogx(*zip(*points, strict=True), label=name, **style)  # type: ignore[arg-type]
+                panel.semilogx(*zip(*points, strict=True), label=name, **style)
             what = "nodes right" if metric == "accuracy" else "trees wholly right"
             panel.set(title=task, xlabel="nodes (trained on at most 100)", ylabel=f"{what}, %")
         axes[-1].legend(frameon=False)

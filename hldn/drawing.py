@@ -120,7 +120,7 @@ def _draw_merges(panel: Axes, schedule: Schedule) -> dict[int, np.ndarray]:
     merges, lights, absorbs = (schedule.operations[kind] for kind in (MERGE, LIGHT, ABSORB))
     shown_as = np.arange(schedule.slots)
     shown_as[absorbs.sources[:, 1]] = shown_as[absorbs.targets[:, 0]] = absorbs.sources[:, 0]
-    children = defaultdict(list)
+    children: dict[int, list[int]] = defaultdict(list)
     for operations in (merges, lights):
         for sources, (target,) in zip(operations.sources, operations.targets, strict=True):
             children[shown_as[target]] += shown_as[sources].tolist()

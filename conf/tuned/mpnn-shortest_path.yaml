@@ -4,7 +4,6 @@ dataset:
   trees_per_epoch: 3200
   val_trees: 200
 optimizer:
-  lr: 3e-3
   weight_decay: 0.05
 trainer:
   max_epochs: 5

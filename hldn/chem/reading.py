@@ -87,7 +87,7 @@ def canonical(molecule: Chem.Mol) -> Canonical:
     return Canonical(
         smiles,
         tuple((atom, label(written.GetAtomWithIdx(atom))) for atom in atoms),
-        tuple((*ends, label(written.GetBondBetweenAtoms(*ends))) for ends in bonds),
+        tuple((a, b, label(written.GetBondBetweenAtoms(a, b))) for a, b in bonds),
     )
 
 

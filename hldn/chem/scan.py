@@ -101,12 +101,12 @@ def _scan(text: np.ndarray, molecules: int, numbers: np.ndarray, types: np.ndarr
             partner, previous, atom_count = previous, atom_count, atom_count + 1
         elif symbol == PERCENT or ZERO <= symbol <= NINE:
             if symbol != PERCENT:
-                label = np.int64(symbol) - ZERO
+                label = int(symbol) - ZERO
             elif text[at] == OPEN_BRANCH:
                 label, at = _number(text, at + 1, 0)
                 at += 1
             else:
-                label, at = 10 * (np.int64(text[at]) - ZERO) + text[at + 1] - ZERO, at + 2
+                label, at = 10 * (int(text[at]) - ZERO) + text[at + 1] - ZERO, at + 2
             if label in open_rings:
                 partner, opened_as = open_rings.pop(label)
                 kind = max(kind, opened_as)

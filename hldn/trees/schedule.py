@@ -141,8 +141,9 @@ def _fold_chains(
             chain[length], segment[length] = node, node
             other_end[length], gaps[length] = length, length
             if light_sum[node] != NONE:
-                ready[slots] = _next_step(ready[light_sum[node]], ABSORB)
-                _record(table[rows], ready[slots], node, light_sum[node], slots, NONE)
+                total = int(light_sum[node])
+                step = ready[slots] = _next_step(int(ready[total]), ABSORB)
+                _record(table[rows], step, node, total, slots, NONE)
                 segment[length] = slots
                 rows, slots = rows + 1, slots + 1
             length, node = length + 1, heavy[node]
@@ -178,7 +179,7 @@ def _fold_chains(
                 slots += 1
             step = _next_step(ready[segment[0]], LIGHT)
             _record(
-                table[rows], step, tops[head], NONE, light_sum[parent], forest.parent_edge[head]
+                table[rows], step, segment[0], NONE, light_sum[parent], forest.parent_edge[head]
             )
             ready[light_sum[parent]] = max(ready[light_sum[parent]], step)
             rows += 1
