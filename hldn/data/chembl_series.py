@@ -21,6 +21,10 @@ class ChemblSeries(MoleculeDataModule):
         super().__init__(batch_size)
         self.seed = seed
 
+    @property
+    def default_epochs(self) -> int:
+        return 25  # a first run should be over within a minute
+
     def read(self) -> MoleculeTable:
         folder = Path(RDConfig.RDContribDir, "FreeWilson", "data")
         if not folder.is_dir():

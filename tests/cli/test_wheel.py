@@ -28,11 +28,8 @@ def test_the_wheel_trains_quietly_outside_the_checkout(tmp_path):
     assert all(name in run(hldn, "train", "--help").stdout for name in ("aqsol", "hldn_paper"))
 
     done = run(hldn, "train", "trainer.max_epochs=1")
-    assert {line.partition(":")[0] for line in done.stderr.splitlines()} <= {
-        "",
-        "Featurising",
-        "Training",
-    } | {line for line in done.stderr.splitlines() if line.isspace()}
+    said = {line.partition(":")[0].strip() for line in done.stderr.splitlines()}
+    assert said - {"", "Featurising"} == {"Training"}
     folder = Path(done.stdout.splitlines()[-1].removeprefix("Run folder: "))
     assert folder.parent == tmp_path / "outputs"
     assert "test/mae" in json.loads((folder / "metrics.json").read_text())

@@ -9,6 +9,7 @@ from hldn.models import levels
 from hldn.models.ensemble import Ensemble
 from hldn.models.hldn import GraphHLDN
 from hldn.models.mpnn import MPNN
+from hldn.models.rows import sum_rows
 from hldn.spec import DatasetSpec, Features
 from hldn.trees.schedule import MERGE
 from tests.models import recursive
@@ -62,6 +63,14 @@ def test_a_prediction_does_not_depend_on_its_batch(graphs, level, options):
     model = network(level, **options).double()
     alone = [model(graphs.take(np.array([row])).batch()) for row in range(len(graphs))]
     torch.testing.assert_close(model(graphs.batch()), torch.cat(alone))
+
+
+def test_the_path_without_compiled_kernels_adds_the_same_rows():
+    """Half precision takes the branch that a GPU does."""
+    rows, to, take = torch.arange(6.0).view(3, 2), torch.tensor([1, 1, 0]), torch.tensor([2, 2, 1])
+    for values in (rows, rows.half()):
+        assert sum_rows(values, to, 2).tolist() == [[4, 5], [2, 4]]
+        assert sum_rows(values, to, 2, take).tolist() == [[2, 3], [8, 10]]
 
 
 def test_several_trees_are_averaged():
