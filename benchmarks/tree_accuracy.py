@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.tables import spread
 from hldn import plots
 from hldn.atomic import write_text
 from hldn.data.tree_problems import Task
@@ -76,10 +77,7 @@ def print_table(task: str, models: dict[str, list[Scores]]) -> None:
         print(f"\n| {task}: {metric}, % | seeds | {' | '.join(columns)} |")
         print("|---" * (len(columns) + 2) + "|")
         for name, runs in models.items():
-            cells = [
-                " ± ".join(f"{n:.{digits}f}" for n in [v.mean(), v.std(ddof=len(v) > 1)][: len(v)])
-                for v in (percentages(runs, case, metric) for case in columns)
-            ]
+            cells = [spread(percentages(runs, case, metric), digits) for case in columns]
             print(f"| {name} | {len(runs)} | {' | '.join(cells)} |")
 
 
