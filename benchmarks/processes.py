@@ -21,6 +21,12 @@ class Cost:
     wall_seconds: float
     peak_gigabytes: float
     output: str
+    threads: int
+
+    @property
+    def seconds(self) -> float:
+        """CPU time on one thread, which other programs disturb least, and wall time on more."""
+        return self.cpu_seconds if self.threads == 1 else self.wall_seconds
 
 
 def measure(*command: object, threads: int = 1) -> Cost:
@@ -35,4 +41,5 @@ def measure(*command: object, threads: int = 1) -> Cost:
         output = log.read()
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-3000:]}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, usage.ru_maxrss * 1024 / 1e9, output)
+    cpu_seconds, peak_gigabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    return Cost(cpu_seconds, wall_seconds, peak_gigabytes, output, threads)

@@ -79,17 +79,14 @@ def train_chemprop(folder: Path, threads: int) -> Callable[..., Cost]:
 
 
 def speed(folder: Path, threads: int) -> None:
-    """CPU time on one thread, and wall time on more."""
-    clock = "cpu_seconds" if threads == 1 else "wall_seconds"
-
     def start_up(name: str, predict: Predict) -> float:
-        seconds = statistics.median(getattr(predict(1), clock) for _ in range(3))
+        seconds = statistics.median(predict(1).seconds for _ in range(3))
         print(f"{name}, one molecule: {seconds:.2f} s")
         return seconds
 
     def rate(name: str, predict: Predict, size: int, start: float) -> float:
         cost = predict(size)
-        per_second = size / (getattr(cost, clock) - start)
+        per_second = size / (cost.seconds - start)
         print(f"{name}: {per_second:,.0f} molecules/s, {cost.peak_gigabytes:.2f} GB at {size:,}")
         return per_second
 

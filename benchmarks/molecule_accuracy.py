@@ -1,0 +1,118 @@
+"""The tables of docs/results/molecules.md: python -m benchmarks.molecule_accuracy DIR [STUDY...].
+
+Runs go into DIR and finished ones are kept, so the command can be stopped and repeated.
+`STUDY:ROW`, such as `lipo:chemprop`, runs one row alone. Chemprop's rows need `make chemprop`.
+"""
+
+import argparse
+import csv
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from hydra import compose, initialize_config_dir
+
+from benchmarks.peer import train_chemprop
+from benchmarks.processes import ROOT, TRAIN, measure
+from benchmarks.tables import spread
+from hldn.atomic import write_text
+from hldn.data.molecule_base import MoleculeDataModule
+from hldn.data.peptides import PeptidesFunc
+from hldn.run.build import build_dataset, plain
+from hldn.run.record import METRICS
+
+CHEMPROP = "chemprop"
+SAMPLE = "peptides_sample"
+PAPER = "model=hldn_paper"
+NO_TREE = "model.passes=0"
+DESCRIPTORS = "model=descriptors"
+COUNTS = f"{DESCRIPTORS} model.features=counts"
+DEFAULT = "model=hldn"
+
+
+@dataclass(frozen=True)
+class Study:
+    """Each row is the overrides of one setting."""
+
+    metric: str
+    rows: Sequence[str]
+    seeds: int = 3
+
+
+STUDIES = {
+    "aqsol": Study("mae", [DEFAULT, NO_TREE, PAPER, DESCRIPTORS, CHEMPROP]),
+    "esol": Study("rmse", [DEFAULT, NO_TREE, PAPER, DESCRIPTORS, CHEMPROP], seeds=5),
+    "freesolv": Study("rmse", [DEFAULT, DESCRIPTORS, CHEMPROP]),
+    "lipo": Study("rmse", [DEFAULT, DESCRIPTORS, CHEMPROP]),
+    "bbbp": Study("auroc", [DEFAULT, DESCRIPTORS, CHEMPROP]),
+    "tox21": Study("auroc", [DEFAULT, DESCRIPTORS, CHEMPROP]),
+    "peptides_func": Study("ap", [DEFAULT, NO_TREE, COUNTS]),
+    SAMPLE: Study("ap", [DEFAULT, COUNTS]),
+}
+
+
+def sample_peptides(path: Path) -> list[str]:
+    """A user's file: 900 training and 100 validation peptides, and the whole test split."""
+    data, rng = PeptidesFunc(), np.random.default_rng(0)
+    if not path.exists():
+        with path.open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["smiles", "split", *data.table.targets])
+            for (name, rows), size in zip(data.split().items(), (900, 100, None), strict=True):
+                for row in rng.permutation(rows)[:size]:
+                    writer.writerow([data.smiles[row], name, *data.table.y[row].astype(int)])
+    targets = f"dataset.targets=[{','.join(data.table.targets)}]"
+    return ["dataset=molecules", f"dataset.path={path}", "dataset.split_column=split", targets]
+
+
+def run_chemprop(folder: Path, dataset: list[str], seed: int) -> None:
+    with initialize_config_dir(str(ROOT / "conf"), version_base=None):
+        data, _ = build_dataset(plain(compose("train", [*dataset, f"seed={seed}"]).dataset))
+    assert isinstance(data, MoleculeDataModule)
+    cost, scores = train_chemprop(data, seed)
+    metrics = {f"test/{name}": value for name, value in scores.items()}
+    write_text(folder / METRICS, json.dumps(metrics | {"train/cpu_seconds": cost.cpu_seconds}))
+
+
+def run_row(top: Path, name: str, row: str) -> list[dict[str, float]]:
+    folder, seeds = top / name / re.sub(r"\W+", "_", row), range(STUDIES[name].seeds)
+    folder.mkdir(parents=True, exist_ok=True)
+    if len(list(folder.glob(f"*/{METRICS}"))) < len(seeds):
+        dataset = sample_peptides(top / "peptides.csv") if name == SAMPLE else [f"dataset={name}"]
+        if row != CHEMPROP:
+            sweep = (f"seed=range({len(seeds)})", f"hydra.sweep.dir={folder}", "logger=none")
+            measure(*TRAIN, "-m", *dataset, *row.split(), *sweep)
+        for seed in seeds if row == CHEMPROP else ():
+            if not (folder / str(seed) / METRICS).exists():
+                run_chemprop(folder / str(seed), dataset, seed)
+    return [json.loads(path.read_text()) for path in sorted(folder.glob(f"*/{METRICS}"))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("studies", nargs="*", default=list(STUDIES))
+    options = parser.parse_args()
+    for name, _, only in (word.partition(":") for word in options.studies):
+        metric = STUDIES[name].metric
+        print(f"\n| {name} | val {metric} | test {metric} | parameters | CPU s |\n{'|---' * 5}|")
+        for row in [only] if only else STUDIES[name].rows:
+            runs = run_row(options.folder.absolute(), name, row)
+            val, test, sizes, seconds = (
+                [run[key] for run in runs if key in run]
+                for key in (
+                    f"val/{metric}",
+                    f"test/{metric}",
+                    "model/parameters",
+                    "train/cpu_seconds",
+                )
+            )
+            size = f"{sizes[0]:,.0f}" if any(sizes) else ""
+            print(f"| `{row}` | {spread(val)} | {spread(test)} | {size} | {np.mean(seconds):.0f} |")
+
+
+if __name__ == "__main__":
+    main()
