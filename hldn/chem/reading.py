@@ -14,8 +14,10 @@ MAX_CHARACTERS = 40 * MAX_ATOMS
 MAX_CIP_COMPARISONS = 1_250_000  # RDKit's suggestion; highly symmetric cages can take hours
 CIP_CLASSES = {"R": 1, "r": 1, "E": 1, "S": 2, "s": 2, "Z": 2}
 
-_PARSER = Chem.SmilesParserParams()
-_PARSER.parseName = False  # or "C C O" would silently be methane
+_PARSER, _BARE_PARSER = Chem.SmilesParserParams(), Chem.SmilesParserParams()
+_PARSER.parseName = _BARE_PARSER.parseName = False  # or "C C O" would silently be methane
+_BARE_PARSER.sanitize = _BARE_PARSER.removeHs = False
+_STEREO_OR_HYDROGEN = re.compile(r"[@/\\|]|\[\d*[H#]")
 _WRITER = Chem.SmilesWriteParams()
 _WRITER.allHsExplicit = _WRITER.allBondsExplicit = _WRITER.ignoreAtomMapNumbers = True
 _DOUBLE = Chem.MolFromSmarts("[!D1]=[!D1]")
@@ -43,7 +45,11 @@ def parse(smiles: str) -> Chem.Mol:
         raise UserError("the SMILES has a character that is not ASCII")
     if len(smiles) > MAX_ATOMS and _is_too_large(smiles):
         raise UserError(f"more than the limit of {MAX_ATOMS:,} atoms")
-    if molecule := Chem.MolFromSmiles(smiles, _PARSER):
+    if not _STEREO_OR_HYDROGEN.search(smiles):  # looking for them is a fifth of RDKit's parsing
+        molecule = Chem.MolFromSmiles(smiles, _BARE_PARSER)
+        if molecule and not Chem.SanitizeMol(molecule, catchErrors=True):
+            return molecule
+    elif molecule := Chem.MolFromSmiles(smiles, _PARSER):
         return molecule
     with rdBase.CaptureErrorLog() as log:
         Chem.MolFromSmiles(smiles, _PARSER)
