@@ -1,1 +1,1 @@
-"""Speed, memory and accuracy measurements. Run each as `python -m benchmarks.NAME`."""
+"""Speed, memory and accuracy measurements. `python -m benchmarks` runs those of speed."""

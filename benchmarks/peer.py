@@ -13,7 +13,7 @@ from hldn.metrics import Predictions, score
 
 
 def train_chemprop(
-    data: MoleculeDataModule, seed: int = 0, threads: int = 1, epochs: int | None = None
+    data: MoleculeDataModule, seed: int = 0, epochs: int | None = None
 ) -> tuple[Cost, dict[str, float]]:
     """What the command cost, and its test scores by our own metrics."""
     table = data.table
@@ -35,7 +35,6 @@ def train_chemprop(
             *(CHEMPROP, "train", "-i", path, "-o", folder, "--accelerator", "cpu", "-t", task),
             *("--target-columns", *table.targets, "--splits-column", "split"),
             *("--pytorch-seed", seed, *(("--epochs", epochs) if epochs else ())),
-            threads=threads,
         )
         with Path(folder, "model_0", "test_predictions.csv").open() as file:
             predicted = [[row[name] for name in table.targets] for row in csv.DictReader(file)]

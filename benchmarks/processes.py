@@ -1,10 +1,15 @@
-"""Time a command in a process of its own."""
+"""Time a call, or a command in a process of its own.
+
+On one thread that is CPU time, which other programs disturb least. On more it is wall time.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +18,7 @@ TRAIN = (sys.executable, ROOT / "train.py")
 EVALUATE = (sys.executable, ROOT / "evaluate.py")
 CHEMPROP = ROOT / ".venv-chemprop" / "bin" / "chemprop"  # `make chemprop` installs it
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+THREADS = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
@@ -25,11 +31,16 @@ class Cost:
 
     @property
     def seconds(self) -> float:
-        """CPU time on one thread, which other programs disturb least, and wall time on more."""
         return self.cpu_seconds if self.threads == 1 else self.wall_seconds
 
 
-def measure(*command: object, threads: int = 1) -> Cost:
+def seconds(job: Callable[[], object], repeats: int = 3, wall: bool = THREADS > 1) -> float:
+    """The best of `repeats`."""
+    clock = time.perf_counter if wall else time.process_time
+    return min(timeit.repeat(job, timer=clock, number=1, repeat=repeats))
+
+
+def measure(*command: object, threads: int = THREADS) -> Cost:
     """Run `command` to its end. A failure stops the benchmark with the command's output."""
     environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
     with tempfile.TemporaryFile("w+") as log:

@@ -29,10 +29,12 @@ PROPAGATORS: dict[str, Method] = {
     "sbp": lambda graph, labels: lp.sbp(graph, labels, H),
     "linbp": lambda graph, labels: lp.linbp(graph, labels, H),
     "linbp, echo": lambda graph, labels: lp.linbp(graph, labels, H, echo="cancelled"),
-    "prior-aware": lambda graph, labels: lp.prior_aware_linbp(graph, labels, H),
+    "prior_aware_linbp": lambda graph, labels: lp.prior_aware_linbp(graph, labels, H),
     "lgc": lp.lgc,
-    "bp, 10 sweeps": lambda graph, labels: lp.bp(graph, labels, H, max_iterations=10),
-    "block-model bp": lambda graph, labels: lp.block_model_bp(graph, labels, H),
+    "pagerank": lp.pagerank,
+    "harmonic": lp.harmonic,
+    "bp": lambda graph, labels: lp.bp(graph, labels, H, max_iterations=10),
+    "block_model_bp": lambda graph, labels: lp.block_model_bp(graph, labels, H),
     "propagation_cv": lp.propagation_cv,
 }
 SLOW = ("holdout", "propagation_cv")
@@ -66,7 +68,7 @@ def accuracy(axes: Axes) -> None:
 
 
 def timing(axes: Axes) -> None:
-    """CPU seconds of each estimator (dashed) and propagator alone, with 1% seeds."""
+    """CPU seconds of each estimator (dashed) and propagator alone, with 1% seeds. BP sweeps 10x."""
     sizes, methods = [10**5, 10**6, 10**7], ESTIMATORS | PROPAGATORS
     times: dict[str, list[float]] = {name: [] for name in methods}
     for size in [sizes[0], *sizes]:  # the first round loads the compiled kernels

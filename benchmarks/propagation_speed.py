@@ -1,11 +1,11 @@
-"""Estimation plus LinBP against the SciPy recipe: python -m benchmarks.propagation_speed [--huge].
+"""Estimation plus LinBP against the SciPy recipe: python -m benchmarks propagation.
 
 Graphs are planted, with mean degree 50, three classes and 1% seeds. Times are the best of a few
-runs: CPU seconds with one thread, wall seconds with two. `--huge` runs 10^8 edges once, for memory.
+runs. `python -m benchmarks.propagation_speed --huge` runs 10^8 edges once, for memory.
 """
 
+import resource
 import sys
-import timeit
 from collections.abc import Callable
 from dataclasses import replace
 from time import process_time
@@ -13,15 +13,9 @@ from time import process_time
 import numpy as np
 
 from benchmarks import propagation_baseline as baseline
-from benchmarks.processes import measure
+from benchmarks.processes import seconds
 from hldn.propagation import as_graph, draw_seeds, linbp, macro_accuracy, path_counts, planted
 from hldn.propagation.estimators import fit_paths
-from hldn.propagation.products import THREADS
-
-
-def seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    clock = process_time if THREADS == 1 else timeit.default_timer
-    return min(timeit.repeat(job, timer=clock, number=1, repeat=repeats))
 
 
 def problem(num_edges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -83,24 +77,17 @@ def huge() -> None:
         f"{graph}: cleaned in {cleaned - start:.1f} CPU s, labelled in "
         f"{process_time() - cleaned:.1f} CPU s, macro accuracy {accuracy:.3f}"
     )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    print(f"peak memory, generating included: {peak:.1f} GB")
 
 
 def main() -> None:
-    this = (sys.executable, "-W", "ignore", "-m", "benchmarks.propagation_speed")
     match sys.argv[1:]:
         case []:
-            for threads in (1, 2):
-                print(
-                    f"== {threads} thread(s)\n{measure(*this, 'compare', threads=threads).output}"
-                )
-        case ["--huge"]:
-            cost = measure(*this, "huge")
-            print(f"{cost.output}peak memory, generating included: {cost.peak_gigabytes:.1f} GB")
-        case ["compare"]:
             for num_edges in (10**5, 10**6, 10**7):
                 compare(num_edges)
             many_classes()
-        case ["huge"]:
+        case ["--huge"]:
             huge()
         case _:
             sys.exit(__doc__)

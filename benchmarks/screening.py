@@ -1,7 +1,7 @@
 """Prediction from a SMILES file to a CSV file beside Chemprop 2, through both command lines.
 
-    python -m benchmarks.screening speed [--threads 2]   start-up, and molecules per second
-    python -m benchmarks.screening memory                peak memory at 10^5 and 10^6 molecules
+    python -m benchmarks screening          start-up, and molecules per second
+    python -m benchmarks.screening memory   peak memory at 10^5 and 10^6 molecules
 
 Both tools use their default network, trained for one epoch, since speed does not depend on the
 weights. The library repeats the 10,000 WEHI screening compounds that ship with RDKit; neither
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from rdkit import RDConfig
 
-from benchmarks.processes import CHEMPROP, EVALUATE, TRAIN, Cost, measure
+from benchmarks.processes import CHEMPROP, EVALUATE, THREADS, TRAIN, Cost, measure
 
 COMPOUNDS = Path(RDConfig.RDDataDir, "Pains", "test_data", "wehi_mols.csv")
 CUIK = "--use-cuikmolmaker-featurization"
@@ -44,7 +44,7 @@ def checked(cost: Cost, output: Path, size: int) -> Cost:
     return cost
 
 
-def train_hldn(folder: Path, threads: int) -> Predict:
+def train_hldn(folder: Path) -> Predict:
     run, output = folder / "hldn", folder / "hldn.csv"
     table = write_library(folder, 2000, labelled=True)
     measure(
@@ -54,12 +54,12 @@ def train_hldn(folder: Path, threads: int) -> Predict:
 
     def predict(size: int) -> Cost:
         words = (f"run={run}", f"input={write_library(folder, size)}", f"output={output}")
-        return checked(measure(*EVALUATE, *words, threads=threads), output, size)
+        return checked(measure(*EVALUATE, *words), output, size)
 
     return predict
 
 
-def train_chemprop(folder: Path, threads: int) -> Callable[..., Cost]:
+def train_chemprop(folder: Path) -> Callable[..., Cost]:
     run, output = folder / "chemprop", folder / "chemprop.csv"
     table = write_library(folder, 200, labelled=True)
     measure(
@@ -71,14 +71,13 @@ def train_chemprop(folder: Path, threads: int) -> Callable[..., Cost]:
         cost = measure(
             *(CHEMPROP, "predict", "-i", write_library(folder, size), "-o", output, *options),
             *("--model-path", run / "model_0" / "best.pt", "--accelerator", "cpu"),
-            threads=threads,
         )
         return checked(cost, output, size)
 
     return predict
 
 
-def speed(folder: Path, threads: int) -> None:
+def speed(folder: Path) -> None:
     def start_up(name: str, predict: Predict) -> float:
         seconds = statistics.median(predict(1).seconds for _ in range(3))
         print(f"{name}, one molecule: {seconds:.2f} s")
@@ -90,14 +89,14 @@ def speed(folder: Path, threads: int) -> None:
         print(f"{name}: {per_second:,.0f} molecules/s, {cost.peak_gigabytes:.2f} GB at {size:,}")
         return per_second
 
-    ours, theirs = train_hldn(folder, threads), train_chemprop(folder, threads)
+    ours, theirs = train_hldn(folder), train_chemprop(folder)
     our_start, their_start = start_up("hldn", ours), start_up("chemprop", theirs)
     our_rate = rate("hldn", ours, 50_000, our_start)
     choices: list[tuple[str, ...]] = [
         (),
         *((CUIK, "--batch-size", size) for size in ("16", "64", "256")),
     ]
-    choices += [(CUIK, "--num-workers", "1")] if threads > 1 else []
+    choices += [(CUIK, "--num-workers", "1")] if THREADS > 1 else []
     their_rate = max(
         rate(" ".join(["chemprop", *words]), partial(theirs, options=words), 10_000, their_start)
         for words in choices
@@ -107,8 +106,8 @@ def speed(folder: Path, threads: int) -> None:
     )
 
 
-def memory(folder: Path, threads: int) -> None:
-    predict = train_hldn(folder, threads)
+def memory(folder: Path) -> None:
+    predict = train_hldn(folder)
     for size in (10**5, 10**6):
         cost = predict(size)
         print(f"{size:,} molecules: {cost.peak_gigabytes:.3f} GB, {cost.cpu_seconds:.0f} CPU s")
@@ -117,10 +116,9 @@ def memory(folder: Path, threads: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["speed", "memory"])
-    parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"speed": speed, "memory": memory}[options.what](Path(folder), options.threads)
+        {"speed": speed, "memory": memory}[options.what](Path(folder))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,9 @@ ESOL = (*TRAIN, "dataset=esol", "trainer=cpu")
 
 
 def sweep(folder: Path, jobs: int, *words: str) -> Cost:
-    return measure(*ESOL, f"seed=range({jobs})", f"hydra.sweep.dir={folder}", *words, "-m")
+    return measure(
+        *ESOL, f"seed=range({jobs})", f"hydra.sweep.dir={folder}", *words, "-m", threads=1
+    )
 
 
 def finished(folder: Path) -> list[Path]:
@@ -54,7 +56,7 @@ def search(folder: Path, words: list[str]) -> None:
             time.sleep(0.05)
         first.kill()
     before = {path: path.stat().st_mtime_ns for path in finished(folder)}
-    output = measure(*command).output
+    output = measure(*command, threads=1).output
     redone = sum(path.stat().st_mtime_ns != stamp for path, stamp in before.items())
     print(f"{len(before)} trials before the kill, {len(finished(folder))} after, {redone} redone")
     print(*output.splitlines()[-2:], sep="\n")

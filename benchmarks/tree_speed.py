@@ -1,6 +1,7 @@
 """GraphHLDN beside the MPNN on the shortest-path task, and its growth to a million nodes.
 
-    OMP_NUM_THREADS=1 python -m benchmarks.tree_speed [--device cuda]
+    python -m benchmarks trees
+    python -m benchmarks.tree_speed --device cuda
 
 Both networks have their configs' settings; speed does not depend on their weights.
 """
@@ -8,13 +9,13 @@ Both networks have their configs' settings; speed does not depend on their weigh
 import argparse
 import multiprocessing
 import resource
-import time
 from collections.abc import Callable
 
 import hydra
 import numpy as np
 import torch
 
+from benchmarks.processes import seconds
 from hldn.cli import CONF
 from hldn.data.tree_problems import draw, task_spec
 from hldn.losses import task_loss
@@ -32,18 +33,10 @@ def configured(name: str, device: str) -> Model:
     return build_model(dict(config.model), SPEC).to(device)
 
 
-def seconds(work: Callable[[], object], device: str, repeats: int) -> float:
-    """The best of several: CPU time on one thread, otherwise wall time."""
-    alone = device == "cpu" and torch.get_num_threads() == 1
-    clock = time.process_time if alone else time.perf_counter
-    times = []
-    for _ in range(repeats):
-        start = clock()
-        work()
-        if device == "cuda":
-            torch.cuda.synchronize()
-        times.append(clock() - start)
-    return min(times)
+def timed(work: Callable[[], object], device: str, repeats: int) -> float:
+    if device == "cuda":
+        return seconds(lambda: (work(), torch.cuda.synchronize()), repeats, wall=True)
+    return seconds(work, repeats)
 
 
 def training_step(name: str, device: str) -> float:
@@ -59,14 +52,14 @@ def training_step(name: str, device: str) -> float:
         optimizer.step()
         optimizer.zero_grad()
 
-    return seconds(step, device, repeats=6)
+    return timed(step, device, repeats=6)
 
 
 @torch.no_grad()
 def prediction(name: str, device: str, shape: Shape, size: int, repeats: int = 3) -> float:
     model = configured(name, device).eval()
     batch = draw("shortest_path", shape, np.array([size]), np.random.default_rng(0)).batch()
-    return seconds(lambda: model(batch.to(device)), device, repeats)
+    return timed(lambda: model(batch.to(device)), device, repeats)
 
 
 def growth(shape: Shape, device: str) -> str:
