@@ -123,6 +123,11 @@ class Graphs:
         chunk = self.node_ptr[:-1] // max_nodes
         return np.split(np.arange(len(self)), np.flatnonzero(np.diff(chunk)) + 1)
 
+    def edge_index(self) -> np.ndarray:
+        """[2, 2 · edges] of nodes numbered across all the graphs: each edge, then each reversed."""
+        ends = self.edges.T + np.repeat(self.node_ptr[:-1], self.edge_counts)
+        return np.ascontiguousarray(np.concatenate([ends, ends[::-1]], axis=1))
+
     def batch(self) -> Batch:
         """All of these graphs as tensors."""
         import torch
@@ -131,10 +136,9 @@ class Graphs:
             return None if array is None else torch.from_numpy(array).float()
 
         starts = self.node_ptr[:-1]
-        ends = self.edges.T + np.repeat(starts, self.edge_counts)
         return Batch(
             x=torch.from_numpy(self.x).float(),
-            edge_index=torch.from_numpy(np.concatenate([ends, ends[::-1]], axis=1)).contiguous(),
+            edge_index=torch.from_numpy(self.edge_index()),
             edge_attr=torch.from_numpy(np.concatenate([self.edge_attr] * 2)).float(),
             ptr=torch.from_numpy(self.node_ptr),
             y=floats(self.y if self.node_y is None else self.node_y),

@@ -6,9 +6,11 @@ from torch import Tensor
 
 from hldn.spec import DatasetSpec
 
+SHARE_STEPS = 10
+
 
 def task_loss(spec: DatasetSpec, prediction: Tensor, y: Tensor) -> Tensor:
-    """The mean over known labels, and over an ensemble's leading axis if there is one.
+    """The mean over known labels, and over any leading axes of `prediction`.
 
     Regression errors are in standard deviations of their target: absolute if the spec's metric
     is `mae`, otherwise squared. Classes use cross-entropy.
@@ -24,3 +26,10 @@ def task_loss(spec: DatasetSpec, prediction: Tensor, y: Tensor) -> Tensor:
     else:
         losses = F.binary_cross_entropy_with_logits(prediction, y, reduction="none")
     return (losses * known).sum() / known.expand_as(losses).sum().clamp(min=1)
+
+
+def best_share(spec: DatasetSpec, heads: Tensor, y: Tensor) -> float:
+    """The share of the second of [rows, outputs, 2] heads that gives the lowest loss."""
+    first, second = heads.unbind(-1)
+    shares = [step / SHARE_STEPS for step in range(SHARE_STEPS + 1)]
+    return min(shares, key=lambda share: task_loss(spec, first.lerp(second, share), y).item())

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hldn.errors import UserError
 from hldn.graphs import Batch
-from hldn.losses import task_loss
+from hldn.losses import best_share, task_loss
 from hldn.metrics import Predictions, score
 from hldn.models.base import Model, Weight
 from hldn.optimizer import Muon
@@ -83,12 +83,18 @@ class GraphTask(pl.LightningModule):
 
     def validation_step(self, batch: Batch, _: int) -> None:
         assert batch.y is not None
-        self._validated.append((self.average(batch), batch.y, batch.ptr.diff()))
+        output = self.average.run(batch)
+        values = output.prediction if output.heads is None else output.heads
+        self._validated.append((values, batch.y, batch.ptr.diff()))
 
     def on_validation_epoch_end(self) -> None:
         spec = self.model.spec
-        scores = score(spec, Predictions.join(self._validated))
+        values, y, sizes = map(torch.cat, zip(*self._validated, strict=True))
         self._validated.clear()
+        if values.ndim == 3:
+            self.average.blend(share := best_share(spec, values, y))
+            values = values[..., 0].lerp(values[..., 1], share)
+        scores = score(spec, Predictions.join([(values, y, sizes)]))
         if self.trainer.sanity_checking:
             return
         row = {f"val/{name}": value for name, value in scores.items() if "/" not in name}

@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "hldn"
 #: A part may import only from itself and from earlier rows.
 LAYERS = [
-    {"errors", "spec", "atomic", "graphs", "optimizer"},
+    {"errors", "spec", "atomic", "graphs", "hashing", "optimizer"},
     {"blueprints", "workers", "tensor_files", "plots", "losses", "trees", "propagation"},
     {"chem"},
     {"files", "drawing"},

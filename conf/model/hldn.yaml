@@ -9,6 +9,7 @@ merging: height
 root: marked
 fragments: all
 pooling: true
+fingerprint: 128
 features: all
 associativity: 0.0
 sparsity: 0.0

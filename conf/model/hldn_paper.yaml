@@ -9,6 +9,7 @@ merging: random
 root: marked
 fragments: largest
 pooling: false
+fingerprint: 0
 features: basic
 associativity: 0.1 # the paper gives no weight
 sparsity: 0.0

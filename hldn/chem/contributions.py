@@ -13,6 +13,7 @@ from rdkit.Chem import rdMolDescriptors
 from hldn.chem.reading import parse_ignoring_valence
 from hldn.chem.scan import AROMATIC, CHARGE, ELEMENT, HYDROGENS, Scanned
 from hldn.graphs import offsets
+from hldn.hashing import mix
 
 OXYGEN = 8
 _known: dict[int, np.ndarray] = {}
@@ -46,28 +47,22 @@ def ask_rdkit(smiles: str) -> np.ndarray:
     return np.column_stack([crippen[:atoms], rdMolDescriptors._CalcTPSAContribs(molecule)])
 
 
-@njit(cache=True, inline="always")
-def _mix(key: np.uint64, value: int) -> np.uint64:
-    key = (key + np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    return (key ^ (key >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-
-
 @njit(cache=True)
 def _environments(atoms: np.ndarray, bonds: np.ndarray, in_three_ring: np.ndarray) -> np.ndarray:
     """A hash for each atom, of everything that the patterns can see from it."""
     seen_as = np.empty(len(atoms), np.uint64)
     near = np.empty(len(atoms), np.uint64)
     for index, atom in enumerate(atoms):
-        seen_as[index] = _mix(_mix(_mix(np.uint64(0), atom[ELEMENT]), atom[AROMATIC]), atom[CHARGE])
-        near[index] = _mix(_mix(_mix(seen_as[index], -2), atom[HYDROGENS]), in_three_ring[index])
+        seen_as[index] = mix(mix(mix(np.uint64(0), atom[ELEMENT]), atom[AROMATIC]), atom[CHARGE])
+        near[index] = mix(mix(mix(seen_as[index], -2), atom[HYDROGENS]), in_three_ring[index])
     degree = np.zeros(len(atoms), np.int64)
     for first, second, kind in bonds:
         for atom, other in ((first, second), (second, first)):
-            near[atom] += _mix(seen_as[other], kind)
+            near[atom] += mix(seen_as[other], kind)
             degree[atom] += 1
     keys = near.copy()
     for first, second, _ in bonds:
         for atom, other in ((first, second), (second, first)):
             if atoms[atom, ELEMENT] == OXYGEN and (degree[atom] == 1 or atoms[atom, HYDROGENS]):
-                keys[atom] += _mix(near[other], 0)
+                keys[atom] += mix(near[other], 0)
     return keys

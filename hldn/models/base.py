@@ -23,14 +23,16 @@ class Output:
 
     Attributes:
         prediction: [graphs or nodes, sum(spec.output_widths)]: values in the targets' units, or
-            logits. In training, an ensemble stacks its members' along a leading axis.
+            logits. In training, those with a loss of their own are stacked on leading axes.
         embedding: [graphs or nodes, any], what the decoder saw.
         penalties: Weighted terms to add to the training loss.
+        heads: [..., 2], where `prediction` is a blend of two; see `Model.blend`.
     """
 
     prediction: Tensor
     embedding: Tensor | None = None
     penalties: dict[str, Tensor] = field(default_factory=dict)
+    heads: Tensor | None = None
 
 
 class Model(nn.Module):
@@ -53,6 +55,10 @@ class Model(nn.Module):
 
     def fit(self, train: Batch, val: Batch) -> None:
         """Solve a closed-form model from whole splits, keeping the result in `state_dict`."""
+        raise NotImplementedError
+
+    def blend(self, share: float) -> None:
+        """Give the second of `Output.heads` this share. Training picks it on validation data."""
         raise NotImplementedError
 
     def forward(self, batch: Any) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from hldn.graphs import Batch
-from hldn.models.layers import MLP, Encoder, Scaler
+from hldn.models.layers import MLP, Encoder, NodeInput, Scaler
 from hldn.models.rows import sum_rows
 from hldn.spec import DatasetSpec
 
@@ -22,10 +22,11 @@ class Pool(nn.Module):
         super().__init__()
         layout = encoder.layout
         self.continuous = slice(layout.columns, layout.columns + layout.continuous)
+        self.inputs = NodeInput()
         self.width = 2 * (width + layout.continuous) + 1
 
     def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
-        inputs = INPUT_GAIN * batch.x[:, self.continuous].to(nodes.dtype)
+        inputs = self.inputs(INPUT_GAIN * batch.x[:, self.continuous].to(nodes.dtype))
         graph = batch.batch
         totals = torch.cat([sum_rows(x, graph, batch.num_graphs) for x in (nodes, inputs)], dim=1)
         sizes = batch.ptr.diff()[:, None].to(nodes.dtype)

@@ -20,6 +20,7 @@ class Ensemble(Model):
         outputs = [member.run(batch) for member in self.members if isinstance(member, Model)]
         predictions = torch.stack([output.prediction for output in outputs])
         embeddings = [output.embedding for output in outputs if output.embedding is not None]
+        heads = [output.heads for output in outputs if output.heads is not None]
         return Output(
             predictions if self.training else predictions.mean(0),
             torch.cat(embeddings, dim=1) if embeddings else None,
@@ -27,4 +28,10 @@ class Ensemble(Model):
                 name: torch.stack([output.penalties[name] for output in outputs]).mean()
                 for name in outputs[0].penalties
             },
+            torch.stack(heads).mean(0) if heads else None,
         )
+
+    def blend(self, share: float) -> None:
+        for member in self.members:
+            assert isinstance(member, Model)
+            member.blend(share)

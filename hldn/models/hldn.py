@@ -11,6 +11,7 @@ from hldn.errors import UserError
 from hldn.graphs import Batch
 from hldn.models.base import Count, Model, Output, Positive, Share, Weight
 from hldn.models.decoder import Decoder, Pool
+from hldn.models.fingerprint import Fingerprint
 from hldn.models.layers import MLP, Encoder, OneHot
 from hldn.models.rows import index_on, sum_rows
 from hldn.models.tree_pass import TreePass
@@ -48,12 +49,16 @@ class GraphHLDN(Model):
         root: `marked` uses the batch's `root_index` where it has one.
         fragments: Which components of a graph its prediction reads.
         pooling: Whether a graph's decoder also reads totals and means over its nodes.
+        fingerprint: Width of a second head on substructure counts, for a graph's target. It
+            trains on its own loss, and validation data set its share of a prediction.
         features: `basic` keeps only the columns that a published benchmark allows.
         associativity: Weight of the associativity consistency loss.
         sparsity: Weight of an L1 penalty on light children's messages. Above zero, they pass
             through a ReLU, so that idle children add nothing however many there are.
         dropout: On the decoder's input.
     """
+
+    fingerprint_share: Tensor
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class GraphHLDN(Model):
         root: Literal["marked", "random"] = "marked",
         fragments: Literal["all", "largest"] = "all",
         pooling: bool = True,
+        fingerprint: Count = 128,
         features: Literal["all", "basic"] = "all",
         associativity: Weight = 0.0,
         sparsity: Weight = 0.0,
@@ -91,8 +97,30 @@ class GraphHLDN(Model):
         self.pool = Pool(width, self.encode_nodes) if pooling and not per_node else None
         inputs = (width if passes or per_node else 0) + (self.pool.width if self.pool else 0)
         self.decoder = Decoder(spec, inputs, [width] * (layers - 1), dropout)
+        self.fingerprint = None
+        if fingerprint and not per_node:
+            encoders = self.encode_nodes, self.encode_edges
+            self.fingerprint = Fingerprint(spec, *encoders, fingerprint, width, dropout)
+            self.register_buffer("fingerprint_share", torch.tensor(0.5))
 
     def run(self, batch: Batch) -> Output:
+        output = self._run_network(batch)
+        if self.fingerprint is None:
+            return output
+        assert output.embedding is not None
+        prediction, embedding = self.fingerprint(batch)
+        output.embedding = torch.cat([output.embedding, embedding], dim=1)
+        if self.training:
+            output.prediction = torch.stack([output.prediction, prediction])
+        else:
+            output.heads = torch.stack([output.prediction, prediction], dim=-1)
+            output.prediction = output.prediction.lerp(prediction, self.fingerprint_share)
+        return output
+
+    def blend(self, share: float) -> None:
+        self.fingerprint_share.fill_(share)
+
+    def _run_network(self, batch: Batch) -> Output:
         nodes = self.encode_nodes(batch.x)
         edges = self.encode_edges(batch.edge_attr, nodes.dtype)
         for layer in self.local:

@@ -93,7 +93,14 @@ class OneHot(nn.Module):
         return dense
 
 
-class Encoder(nn.Module):
+class NodeInput(nn.Module):
+    """Marks where per-node values enter a model, so that an explanation can fade them out."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+
+class Encoder(NodeInput):
     """A linear map of `OneHot`'s result, computed without forming it."""
 
     def __init__(self, features: Features, width: int, basic: bool = False) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from rdkit import Chem, rdBase
 from rdkit.Chem.Draw import rdMolDraw2D
-from torch import Tensor, nn
+from torch import Tensor
 
 from hldn.chem.reading import canonical, parse, written_order
 from hldn.errors import UserError
 from hldn.graphs import Graphs
 from hldn.models.base import Model
+from hldn.models.layers import NodeInput
 
 STEPS = 16
 MAX_DRAWN_ATOMS = 500
@@ -96,27 +97,26 @@ def explain(
 def integrated_gradients(model: Model, graph: Graphs, directions: Tensor) -> np.ndarray:
     """[directions, nodes] for one graph (Sundararajan, Taly and Yan, ICML 2017).
 
-    With atom i's encoding scaled by a_i, its share of f = direction · prediction is
+    With atom i's inputs scaled by a_i, its share of f = direction · prediction is
     ∫₀¹ ∂f/∂a_i at a = (t, ..., t) dt, by the midpoint rule. The shares add up to about
     f(1) − f(0): the molecule against the same skeleton of blank atoms.
     """
-    nodes, encoders = len(graph.x), node_encoders(model)
+    nodes, inputs = len(graph.x), node_inputs(model)
     total = torch.zeros(len(directions), nodes)
     for steps in ((torch.arange(STEPS) + 0.5) / STEPS).split(max(_BATCH_ATOMS // nodes, 1)):
         scales = steps.repeat_interleave(nodes)[:, None].to(directions.device).requires_grad_()
         batch = graph.take(np.zeros(len(steps), int)).batch().to(directions.device)
         with ExitStack() as hooks, torch.enable_grad():
-            for encoder in encoders:
-                hooks.enter_context(encoder.register_forward_hook(lambda _, __, h, a=scales: a * h))
+            for module in inputs:
+                hooks.enter_context(module.register_forward_hook(lambda _, __, h, a=scales: a * h))
             for index, output in enumerate(directions @ model(batch).sum(0).float()):
                 [gradient] = torch.autograd.grad(output, scales, retain_graph=True)
                 total[index] += gradient.view(-1, nodes).sum(0).cpu()
     return (total / STEPS).numpy()
 
 
-def node_encoders(model: Model) -> list[nn.Module]:
-    """One for each member of an ensemble."""
-    found = [module for name, module in model.named_modules() if name.endswith("encode_nodes")]
+def node_inputs(model: Model) -> list[NodeInput]:
+    found = [module for module in model.modules() if isinstance(module, NodeInput)]
     if not found:
         raise UserError("Atom contributions need a network. Train one with model=hldn.")
     return found

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from rdkit import Chem
 
 import hldn
 from hldn.errors import UserError
-from hldn.screening.explanations import node_encoders
+from hldn.screening.explanations import node_inputs
 
 
 def test_it_learned_the_property(predictor):
@@ -78,8 +79,9 @@ def test_contributions_point_at_the_atoms_that_matter(predictor, classification)
 
 def test_contributions_add_up_to_the_difference_from_blank_atoms(predictor):
     smiles = "OC(=O)c1ccc(O)cc1"
-    [encoder] = node_encoders(predictor.model)
-    with encoder.register_forward_hook(lambda _, __, h: torch.zeros_like(h)):
+    with ExitStack() as hooks:
+        for module in node_inputs(predictor.model):
+            hooks.enter_context(module.register_forward_hook(lambda _, __, h: 0 * h))
         blank = predictor.predict(smiles)["y_pred"][0]
     difference = predictor.predict(smiles)["y_pred"][0] - blank
     assert predictor.explain(smiles)["y"].contributions.sum() == pytest.approx(difference, abs=0.15)
