@@ -10,7 +10,7 @@ from hldn.graphs import Batch
 from hldn.hashing import hash_rows, refine
 from hldn.models.decoder import Decoder, Pool
 from hldn.models.layers import LEAK, Encoder, NodeInput, OneHot
-from hldn.models.rows import index_on
+from hldn.models.rows import add_rows, index_on
 from hldn.spec import DatasetSpec
 
 BUCKETS = 2048
@@ -44,14 +44,10 @@ class Fingerprint(nn.Module):
         """The prediction, and the embedding that it was decoded from."""
         buckets, shares = (index_on(batch.x.device, array) for array in self.count(batch))
         shares = self.shares(GAIN * shares.to(self.table.dtype))
-        counted = F.embedding_bag(
-            buckets.flatten(),
-            self.table,
-            batch.ptr[:-1] * (RADIUS + 1),
-            mode="sum",
-            per_sample_weights=shares.flatten(),
-        )
-        embedding = F.leaky_relu(counted.addmm(self.pool(shares[:, :0], batch), self.totals), LEAK)
+        graphs = batch.batch[:, None].expand_as(buckets).flatten()
+        totals = self.pool(shares[:, :0], batch) @ self.totals
+        counted = add_rows(totals, graphs, self.table, buckets.flatten(), shares.flatten())
+        embedding = F.leaky_relu(counted, LEAK)
         return self.decoder(embedding, batch), embedding
 
     def count(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:

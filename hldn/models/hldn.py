@@ -13,7 +13,7 @@ from hldn.models.base import Count, Model, Output, Positive, Share, Weight
 from hldn.models.decoder import Decoder, Pool
 from hldn.models.fingerprint import Fingerprint
 from hldn.models.layers import MLP, Encoder, OneHot
-from hldn.models.rows import index_on, sum_rows
+from hldn.models.rows import add_rows, index_on, sum_rows
 from hldn.models.tree_pass import TreePass
 from hldn.spec import DatasetSpec
 from hldn.trees.schedule import Schedule, decompose
@@ -28,10 +28,8 @@ class LocalLayer(nn.Module):
         self.mlp = MLP(width, width, width)
 
     def forward(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> Tensor:
-        every_edge = torch.arange(len(edges), device=edges.device)
-        messages = sum_rows(nodes, every_edge, len(edges), edge_index[0])
-        messages = messages.addmm_(edges, self.edge).relu_()
-        return nodes + self.mlp(sum_rows(messages, edge_index[1], len(nodes)).add_(nodes))
+        messages = add_rows(edges @ self.edge, None, nodes, edge_index[0]).relu_()
+        return self.mlp(add_rows(nodes.clone(), edge_index[1], messages)).add_(nodes)
 
 
 class GraphHLDN(Model):

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hldn.models.rows import sum_rows
+from hldn.models.rows import add_rows
 from hldn.spec import Features, Scaling
 
 LEAK = 0.01
@@ -112,11 +112,8 @@ class Encoder(NodeInput):
     def forward(self, x: Tensor) -> Tensor:
         ones, continuous = self.layout.split(x)
         rows = torch.arange(len(x), device=x.device)[:, None].expand_as(ones)
-        encoded = sum_rows(self.weight, rows.flatten(), len(x), ones.flatten())
-        if self.layout.continuous:
-            weight = self.weight[self.layout.values :]
-            return encoded.addmm_(continuous.to(weight.dtype), weight)
-        return encoded
+        encoded = continuous.to(self.weight.dtype) @ self.weight[self.layout.values :]
+        return add_rows(encoded, rows.flatten(), self.weight, ones.flatten())
 
 
 class Scaler(nn.Module):
