@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -26,31 +27,50 @@ from hldn.run.record import METRICS
 
 CHEMPROP = "chemprop"
 SAMPLE = "peptides_sample"
-PAPER = "model=hldn_paper"
-NO_TREE = "model.passes=0"
-DESCRIPTORS = "model=descriptors"
+DEFAULT, PAPER, DESCRIPTORS = "model=hldn", "model=hldn_paper", "model=descriptors"
 COUNTS = f"{DESCRIPTORS} model.features=counts"
-DEFAULT = "model=hldn"
+NETWORK, NO_TREE = "model.fingerprint=0", "model.passes=0"
+PEERS = (DEFAULT, DESCRIPTORS, CHEMPROP)
+FROM_THE_PAPER = ("model.fragments=all", "model.local_layers=2 model.pooling=true")
 
 
 @dataclass(frozen=True)
 class Study:
-    """Each row is the overrides of one setting."""
+    """Each row is the overrides of one setting, on top of `shared`."""
 
+    shared: str
     metric: str
     rows: Sequence[str]
     seeds: int = 3
 
 
 STUDIES = {
-    "aqsol": Study("mae", [DEFAULT, NO_TREE, PAPER, DESCRIPTORS, CHEMPROP]),
-    "esol": Study("rmse", [DEFAULT, NO_TREE, PAPER, DESCRIPTORS, CHEMPROP], seeds=5),
-    "freesolv": Study("rmse", [DEFAULT, DESCRIPTORS, CHEMPROP]),
-    "lipo": Study("rmse", [DEFAULT, DESCRIPTORS, CHEMPROP]),
-    "bbbp": Study("auroc", [DEFAULT, DESCRIPTORS, CHEMPROP]),
-    "tox21": Study("auroc", [DEFAULT, DESCRIPTORS, CHEMPROP]),
-    "peptides_func": Study("ap", [DEFAULT, NO_TREE, COUNTS]),
-    SAMPLE: Study("ap", [DEFAULT, COUNTS]),
+    "aqsol": Study(
+        "dataset=aqsol",
+        "mae",
+        [DEFAULT, "ensemble=3", "model.features=basic", NETWORK, NO_TREE, DESCRIPTORS, CHEMPROP],
+    ),
+    "paper": Study(
+        "dataset=aqsol", "mae", list(accumulate([PAPER, *FROM_THE_PAPER], "{} {}".format))
+    ),
+    "esol": Study(
+        "dataset=esol",
+        "rmse",
+        [DEFAULT, NO_TREE, PAPER, "model=mpnn model.steps=4", DESCRIPTORS],
+        seeds=5,
+    ),
+    "freesolv": Study("dataset=freesolv", "rmse", PEERS),
+    "lipo": Study("dataset=lipo", "rmse", PEERS),
+    "bbbp": Study("dataset=bbbp", "auroc", PEERS),
+    "tox21": Study("dataset=tox21", "auroc", PEERS),
+    "peptides": Study("dataset=peptides_func", "ap", [DEFAULT, COUNTS]),
+    SAMPLE: Study("dataset=molecules dataset.split_column=split", "ap", [DEFAULT, COUNTS]),
+    "chains": Study(
+        f"dataset=peptides_func trainer.max_epochs=8 {NETWORK}",
+        "ap",
+        [f"model.passes={passes}" for passes in range(3)],
+        seeds=2,
+    ),
 }
 
 
@@ -64,8 +84,7 @@ def sample_peptides(path: Path) -> list[str]:
             for (name, rows), size in zip(data.split().items(), (900, 100, None), strict=True):
                 for row in rng.permutation(rows)[:size]:
                     writer.writerow([data.smiles[row], name, *data.table.y[row].astype(int)])
-    targets = f"dataset.targets=[{','.join(data.table.targets)}]"
-    return ["dataset=molecules", f"dataset.path={path}", "dataset.split_column=split", targets]
+    return [f"dataset.path={path}", f"dataset.targets=[{','.join(data.table.targets)}]"]
 
 
 def run_chemprop(folder: Path, dataset: list[str], seed: int) -> None:
@@ -77,11 +96,12 @@ def run_chemprop(folder: Path, dataset: list[str], seed: int) -> None:
     write_text(folder / METRICS, json.dumps(metrics | {"train/cpu_seconds": cost.cpu_seconds}))
 
 
-def run_row(top: Path, name: str, row: str) -> list[dict[str, float]]:
-    folder, seeds = top / name / re.sub(r"\W+", "_", row), range(STUDIES[name].seeds)
+def run_row(top: Path, name: str, row: str, count: int) -> list[dict[str, float]]:
+    folder, seeds = top / name / re.sub(r"\W+", "_", row), range(count)
     folder.mkdir(parents=True, exist_ok=True)
     if len(list(folder.glob(f"*/{METRICS}"))) < len(seeds):
-        dataset = sample_peptides(top / "peptides.csv") if name == SAMPLE else [f"dataset={name}"]
+        dataset = STUDIES[name].shared.split()
+        dataset += sample_peptides(top / "peptides.csv") if name == SAMPLE else []
         if row != CHEMPROP:
             sweep = (f"seed=range({len(seeds)})", f"hydra.sweep.dir={folder}", "logger=none")
             measure(*TRAIN, "-m", *dataset, *row.split(), *sweep)
@@ -95,12 +115,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("studies", nargs="*", default=list(STUDIES))
+    parser.add_argument("--seeds", type=int, help="by default each study's own number")
     options = parser.parse_args()
     for name, _, only in (word.partition(":") for word in options.studies):
-        metric = STUDIES[name].metric
-        print(f"\n| {name} | val {metric} | test {metric} | parameters | CPU s |\n{'|---' * 5}|")
+        metric, seeds = STUDIES[name].metric, options.seeds or STUDIES[name].seeds
+        print(
+            f"\n| {name} | seeds | val {metric} | test {metric} | parameters | CPU s |\n{'|---' * 6}|"
+        )
         for row in [only] if only else STUDIES[name].rows:
-            runs = run_row(options.folder.absolute(), name, row)
+            runs = run_row(options.folder.absolute(), name, row, seeds)
             val, test, sizes, seconds = (
                 [run[key] for run in runs if key in run]
                 for key in (
@@ -111,7 +134,8 @@ def main() -> None:
                 )
             )
             size = f"{sizes[0]:,.0f}" if any(sizes) else ""
-            print(f"| `{row}` | {spread(val)} | {spread(test)} | {size} | {np.mean(seconds):.0f} |")
+            scores = f"{len(runs)} | {spread(val)} | {spread(test)}"
+            print(f"| `{row}` | {scores} | {size} | {np.mean(seconds):.0f} |")
 
 
 if __name__ == "__main__":

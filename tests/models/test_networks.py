@@ -9,7 +9,7 @@ from hldn.models import levels
 from hldn.models.ensemble import Ensemble
 from hldn.models.hldn import GraphHLDN
 from hldn.models.mpnn import MPNN
-from hldn.models.rows import sum_rows
+from hldn.models.rows import add_rows
 from hldn.spec import DatasetSpec, Features
 from hldn.trees.schedule import MERGE
 from tests.models import recursive
@@ -38,7 +38,7 @@ def network(level, kind=GraphHLDN, **options):
 @settings(max_examples=15)
 @given(graphs=graph_sets())
 def test_the_batched_pass_equals_the_recursive_one(graphs, level, setting, device):
-    model = network(level, trees=1, **SETTINGS[setting]).double()
+    model = network(level, trees=1, fingerprint=0, **SETTINGS[setting]).double()
     batch = graphs.batch()
     batch.x, batch.edge_attr = batch.x.double().requires_grad_(), batch.edge_attr.double()
     leaves = [batch.x, batch.edge_attr.requires_grad_(), *model.parameters()]
@@ -65,17 +65,25 @@ def test_a_prediction_does_not_depend_on_its_batch(graphs, level, options):
     torch.testing.assert_close(model(graphs.batch()), torch.cat(alone))
 
 
-def test_the_path_without_compiled_kernels_adds_the_same_rows():
-    """Half precision takes the branch that a GPU does."""
-    rows, to, take = torch.arange(6.0).view(3, 2), torch.tensor([1, 1, 0]), torch.tensor([2, 2, 1])
-    for values in (rows, rows.half()):
-        assert sum_rows(values, to, 2).tolist() == [[4, 5], [2, 4]]
-        assert sum_rows(values, to, 2, take).tolist() == [[2, 3], [8, 10]]
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])  # half takes the GPU's branch
+@pytest.mark.parametrize("to", [None, torch.tensor([1, 1, 0])])
+@pytest.mark.parametrize("take", [None, torch.tensor([2, 2, 1])])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_adding_rows_equals_dense_algebra(dtype, to, take, weighted):
+    values = torch.arange(15, dtype=dtype, requires_grad=True)
+    out, rows, weights = values[:6].view(3, 2), values[6:12].view(3, 2), values[12:]
+    eye = torch.eye(3, dtype=dtype)
+    spread, pick = (eye if index is None else eye[index] for index in (to, take))
+    dense = out + spread.T @ (weights.diag() if weighted else eye) @ pick @ rows
+    sparse = add_rows(out.clone(), to, rows, take, weights if weighted else None)
+    assert sparse.tolist() == dense.tolist()
+    grads = [torch.autograd.grad(x, values, out, retain_graph=True) for x in (sparse, dense)]
+    torch.testing.assert_close(*grads)
 
 
 def test_several_trees_are_averaged():
     batch = pack([12], [[(node, node // 2) for node in range(1, 12)] + [(3, 9)]]).batch()
-    model = network("graph", trees=4).double()
+    model = network("graph", trees=4, fingerprint=0).double()
     schedules = [model.decompose(batch, torch.tensor([seed])) for seed in range(4)]
     each = torch.stack([recursive.predict(model, batch, s, basic=False) for s in schedules])
     assert each.std(0).min() > 0

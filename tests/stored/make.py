@@ -20,7 +20,7 @@ MOLECULES = ["dataset=molecules", "dataset.path=generated.csv"]
 TREES = ["dataset=lca", "dataset.trees_per_epoch=64", "dataset.val_trees=8", "dataset.test_nodes=9"]
 GRAPH = ["dataset=planted", "dataset.nodes=200", "dataset.label_fraction=0.2"]
 RUNS = {
-    "hldn": [*MOLECULES, *NETWORK, "ensemble=2"],
+    "hldn": [*MOLECULES, *NETWORK, "model.fingerprint=2", "ensemble=2"],
     "hldn_paper": [*MOLECULES, *NETWORK],
     "descriptors": [*MOLECULES, "model.rounds=5"],
     "mpnn": [*TREES, *NETWORK, "model.steps=3"],

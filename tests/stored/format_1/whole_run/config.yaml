@@ -24,6 +24,7 @@ model:
   root: marked
   fragments: all
   pooling: true
+  fingerprint: 128
   features: all
   associativity: 0.02
   sparsity: 0.001
