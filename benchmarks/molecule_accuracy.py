@@ -119,9 +119,8 @@ def main() -> None:
     options = parser.parse_args()
     for name, _, only in (word.partition(":") for word in options.studies):
         metric, seeds = STUDIES[name].metric, options.seeds or STUDIES[name].seeds
-        print(
-            f"\n| {name} | seeds | val {metric} | test {metric} | parameters | CPU s |\n{'|---' * 6}|"
-        )
+        print(f"\n| {name} | seeds | val {metric} | test {metric} | parameters | CPU s |")
+        print("|---" * 6 + "|")
         for row in [only] if only else STUDIES[name].rows:
             runs = run_row(options.folder.absolute(), name, row, seeds)
             val, test, sizes, seconds = (

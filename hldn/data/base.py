@@ -15,6 +15,7 @@ from hldn.spec import DatasetSpec
 
 # Per batch: enough to occupy a GPU, or few enough to stay in a CPU's cache.
 EVALUATION_NODES = 131_072 if torch.cuda.is_available() else 4096
+TRAINING_NODES = 8192  # roughly; a larger batch makes a step no cheaper per node
 Loaded = tuple[DatasetSpec, dict[str, Graphs]]
 
 
@@ -70,8 +71,9 @@ class GraphDataModule(pl.LightningDataModule):
 
     @property
     def batch_size(self) -> int:
-        fitting = 2 ** math.ceil(math.log2(len(self.splits["train"])) / 2)
-        return self._batch_size or min(max(fitting, 16), 256)
+        train = self.splits["train"]
+        fitting = min(2 * math.sqrt(len(train)), TRAINING_NODES / train.node_counts.mean())
+        return self._batch_size or min(max(2 ** math.ceil(math.log2(fitting)), 16), 256)
 
     @property
     def default_epochs(self) -> int:
