@@ -1,6 +1,7 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
 import re
+import shlex
 import sys
 from types import ModuleType
 
@@ -28,6 +29,26 @@ def test_the_network_examples_run(tmp_path, monkeypatch):
 def test_the_propagation_example_runs():
     example = run_examples("propagation")
     assert example.lp.macro_accuracy(example.result.labels, example.truth) > 0.6
+
+
+def test_the_screening_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"{'C' * size}O,{-size / 2}" for size in range(1, 41)]
+    (tmp_path / "assay.csv").write_text("\n".join(["smiles,logS", *rows]))
+    words = ["dataset=molecules", "dataset.path=assay.csv", "logger=none", "trainer.max_epochs=20"]
+    (folder := tmp_path / "outputs" / "RUN").mkdir(parents=True)
+    train(compose("train", words), folder)
+    result = run_examples("molecules").result
+    assert result["logS_pred"][0] > -5 and result["outside_training"][1]
+
+
+def test_single_run_commands_name_real_groups_and_keys():
+    text = "\n".join(page.read_text() for page in PAGES)
+    commands = re.findall(r"^python (train|evaluate)\.py (?!-m|sweep=)(.*)", text, re.M)
+    assert len(commands) > 8
+    for name, words in commands:
+        if name == "train" or "dataset." not in words:  # evaluate.py reads those keys itself
+            compose(name, shlex.split(words, comments=True))
 
 
 def test_the_example_model_trains_on_the_example_dataset(evaluate, tmp_path, monkeypatch):
