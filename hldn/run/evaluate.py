@@ -9,6 +9,7 @@ from omegaconf import DictConfig
 from hldn.atomic import write_text
 from hldn.errors import UserError
 from hldn.models.saving import SavedModel, load_model
+from hldn.run.record import METRICS
 
 SCREENING_KEYS = ("output", "smiles_column", "embeddings", "contributions", "workers")
 
@@ -59,7 +60,7 @@ def _screen(saved: SavedModel, config: DictConfig, folder: Path) -> dict[str, fl
     scores = {key: n for key, n in screened.metrics.items() if key.startswith("input/")}
     print(*(f"{key}: {n:.4f}" for key, n in scores.items()), *screened.notes, sep="\n")
     if scores:
-        write_text(folder / "metrics.json", json.dumps(screened.metrics, indent=2) + "\n")
+        write_text(folder / METRICS, json.dumps(screened.metrics, indent=2) + "\n")
         print(f"Run folder: {folder}")
     return screened.metrics
 

@@ -12,6 +12,7 @@ from hldn.atomic import write_text
 from hldn.data.base import GraphDataModule
 from hldn.metrics import Predictions, predict, score
 from hldn.models.saving import SavedModel
+from hldn.run.record import METRICS
 from hldn.run.table import print_metrics
 
 
@@ -45,6 +46,6 @@ class Results:
     def publish(self) -> None:
         """Write `metrics.json`, which marks the folder as finished, and show the table."""
         numbers = {key: n if math.isfinite(n) else None for key, n in self.metrics.items()}
-        write_text(self.folder / "metrics.json", json.dumps(numbers, indent=2) + "\n")
+        write_text(self.folder / METRICS, json.dumps(numbers, indent=2) + "\n")
         print_metrics(self.metrics)
         print(*self.notes, f"Run folder: {self.folder}", sep="\n")
