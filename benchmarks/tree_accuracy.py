@@ -90,6 +90,8 @@ def draw(path: Path, results: dict[Task, dict[str, list[Scores]]]) -> None:
                 points = [(n, values.mean()) for n, values in curve.items() if len(values)]
                 style = {"color": "grey", "linestyle": ":"} if name == NOTHING else {"marker": "o"}
                 panel.semilogx(*zip(*points, strict=True), label=name, **style)
+            panel.set_xticks(list(TREES), ["10²", "10³", "10⁴", "10⁵", "10⁶"])
+            panel.minorticks_off()
             what = "nodes right" if metric == "accuracy" else "trees wholly right"
             panel.set(title=task, xlabel="nodes (trained on at most 100)", ylabel=f"{what}, %")
         axes[-1].legend(frameon=False)
