@@ -33,6 +33,7 @@ from hldn.data.tree_problems import draw
 from hldn.files.edge_lists import read_edge_list
 from hldn.files.molecules import MoleculeFile
 from hldn.models.hldn import GraphHLDN
+from hldn.run.quiet import silence_libraries
 from hldn.run.record import METRICS, RECORD
 from hldn.studies.report import write_report
 from hldn.task import GraphTask
@@ -177,6 +178,7 @@ def graph_features(folder: Path) -> Iterator[Feature]:
 
 
 def main() -> None:
+    silence_libraries()
     ours, theirs = command(*TRAIN, "--help"), command(CHEMPROP, "--help")
     print(f"`--help`: {ours:.2f} s, and Chemprop's {theirs:.2f} s. Threads: {THREADS}.\n")
     print(f"| feature | sizes | through | small, s | usual, s | 10x, s | growth |\n{'|---' * 7}|")

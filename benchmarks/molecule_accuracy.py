@@ -48,7 +48,7 @@ STUDIES = {
     "aqsol": Study(
         "dataset=aqsol",
         "mae",
-        [DEFAULT, "ensemble=3", "model.features=basic", NETWORK, NO_TREE, DESCRIPTORS, CHEMPROP],
+        [*PEERS, "ensemble=3", "dataset.batch_size=128", "model.features=basic", NETWORK, NO_TREE],
     ),
     "paper": Study(
         "dataset=aqsol", "mae", list(accumulate([PAPER, *FROM_THE_PAPER], "{} {}".format))

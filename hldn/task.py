@@ -58,10 +58,6 @@ class GraphTask(pl.LightningModule):
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, rise_then_fall)
         return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
 
-    def on_fit_start(self) -> None:
-        # Once it has freed a large block, glibc stops returning each step's memory to the system.
-        np.empty(30 << 20, np.uint8)
-
     def on_train_epoch_start(self) -> None:
         stream = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
         torch.manual_seed(int(stream.generate_state(1)[0]))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from annotated_types import Ge, Lt
 from torch import Tensor, nn
 
@@ -45,6 +46,8 @@ class Model(nn.Module):
         super().__init__()
         self.check(spec)
         self.spec = spec
+        # Once it has freed a large block, glibc stops returning each batch's memory to the system.
+        np.empty(30 << 20, np.uint8)
 
     @classmethod
     def check(cls, spec: DatasetSpec) -> None:
