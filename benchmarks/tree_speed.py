@@ -34,9 +34,11 @@ def configured(name: str, device: str) -> Model:
 
 
 def timed(work: Callable[[], object], device: str, repeats: int) -> float:
-    if device == "cuda":
-        return seconds(lambda: (work(), torch.cuda.synchronize()), repeats, wall=True)
-    return seconds(work, repeats)
+    def on_gpu() -> None:
+        work()
+        torch.cuda.synchronize()
+
+    return seconds(on_gpu, repeats, wall=True) if device == "cuda" else seconds(work, repeats)
 
 
 def training_step(name: str, device: str) -> float:

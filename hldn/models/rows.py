@@ -20,9 +20,8 @@ def _add_rows(
     to: np.ndarray | None,
     take: np.ndarray | None,
     weights: np.ndarray | None,
-    entries: int,
 ) -> None:
-    for entry in range(entries):
+    for entry in range(len(out) if to is None else len(to)):
         place, source = entry if to is None else to[entry], entry if take is None else take[entry]
         if not (0 <= place < len(out) and 0 <= source < len(rows)):
             raise IndexError("row index out of range")
@@ -48,9 +47,9 @@ def add_rows_(
     """
     if out.is_cpu and out.dtype in (torch.float32, torch.float64):
         # Several times faster than `index_add_`, which sorts its index on the CPU.
-        parts: list = [None if x is None else x.detach().numpy() for x in (to, take, weights)]
-        entries = len(out if to is None else to)
-        _add_rows(out.detach().numpy(), rows.detach().contiguous().numpy(), *parts, entries)
+        tensors = (out, rows.contiguous(), to, take, weights)
+        arrays: list = [None if tensor is None else tensor.detach().numpy() for tensor in tensors]
+        _add_rows(*arrays)
         return out
     taken = _gather(rows, take) if weights is None else weights[:, None] * _gather(rows, take)
     return out.add_(taken) if to is None else out.index_add_(0, to, taken)
