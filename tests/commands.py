@@ -38,10 +38,12 @@ def hldn(*words):
 @contextmanager
 def started(cwd, *words, **environment):
     """A real `hldn` process, which leads a process group as it would under a shell."""
+    # An earlier test's W&B helper would otherwise serve this process too.
+    inherited = {name: value for name, value in os.environ.items() if name != "WANDB_SERVICE"}
     with subprocess.Popen(
         [sys.executable, "-m", "hldn", *map(str, words)],
         cwd=cwd,
-        env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
+        env=inherited | {"PYTHONPATH": str(ROOT)} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

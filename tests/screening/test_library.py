@@ -1,11 +1,5 @@
 import gzip
-import os
 import signal
-import subprocess
-import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +7,7 @@ from rdkit import Chem
 
 from hldn.errors import UserError
 from hldn.screening import library
+from tests.commands import started, wait_for
 
 
 @pytest.fixture
@@ -110,19 +105,11 @@ def test_refusals_write_nothing(screen, tmp_path, overrides, message):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_job_leaves_no_output_and_no_worker(regression, tmp_path, stop):
     (tmp_path / "in.smi").write_text("OCCc1ccccc1\n" * 500_000)
-    script = Path(__file__).parents[2] / "evaluate.py"
     words = [f"run={regression}", "input=in.smi", "output=out.csv", "workers=2"]
-    job = subprocess.Popen(
-        [sys.executable, script, *words], cwd=tmp_path, stderr=subprocess.PIPE, process_group=0
-    )
-    try:
-        while job.poll() is None and not any(p.stat().st_size for p in tmp_path.glob(".out.csv*")):
-            time.sleep(0.05)
+    with started(tmp_path, "evaluate", *words) as job:
+        wait_for(job, lambda: any(path.stat().st_size for path in tmp_path.glob(".out.csv*")))
         job.send_signal(stop)
         job.communicate(timeout=60)  # the pipe closes only once the workers have gone too
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(job.pid, signal.SIGKILL)
     assert job.returncode in (-stop, 128 + stop)
     assert not (tmp_path / "out.csv").exists()
     assert stop == signal.SIGKILL or not list(tmp_path.glob(".out.csv*"))
