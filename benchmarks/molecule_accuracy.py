@@ -17,13 +17,14 @@ import numpy as np
 from hydra import compose, initialize_config_dir
 
 from benchmarks.peer import train_chemprop
-from benchmarks.processes import ROOT, TRAIN, measure
+from benchmarks.processes import TRAIN, measure
 from benchmarks.tables import spread
 from hldn.atomic import write_text
+from hldn.cli import CONF
 from hldn.data.molecule_base import MoleculeDataModule
 from hldn.data.peptides import PeptidesFunc
 from hldn.run.build import build_dataset, plain
-from hldn.run.record import METRICS
+from hldn.run.record import METRICS, read_metrics
 
 CHEMPROP = "chemprop"
 SAMPLE = "peptides_sample"
@@ -69,7 +70,6 @@ STUDIES = {
         f"dataset=peptides_func trainer.max_epochs=8 {NETWORK}",
         "ap",
         [f"model.passes={passes}" for passes in range(3)],
-        seeds=2,
     ),
 }
 
@@ -88,7 +88,9 @@ def sample_peptides(path: Path) -> list[str]:
 
 
 def run_chemprop(folder: Path, dataset: list[str], seed: int) -> None:
-    with initialize_config_dir(str(ROOT / "conf"), version_base=None):
+    if read_metrics(folder):
+        return
+    with initialize_config_dir(str(CONF), version_base=None):
         data, _ = build_dataset(plain(compose("train", [*dataset, f"seed={seed}"]).dataset))
     assert isinstance(data, MoleculeDataModule)
     cost, scores = train_chemprop(data, seed)
@@ -96,19 +98,23 @@ def run_chemprop(folder: Path, dataset: list[str], seed: int) -> None:
     write_text(folder / METRICS, json.dumps(metrics | {"train/cpu_seconds": cost.cpu_seconds}))
 
 
-def run_row(top: Path, name: str, row: str, count: int) -> list[dict[str, float]]:
-    folder, seeds = top / name / re.sub(r"\W+", "_", row), range(count)
+def finished(folder: Path) -> list[dict[str, float]]:
+    return [metrics for run in sorted(folder.glob("*/")) if (metrics := read_metrics(run))]
+
+
+def run_row(top: Path, name: str, row: str, seeds: int) -> list[dict[str, float]]:
+    folder = top / name / re.sub(r"\W+", "_", row)
     folder.mkdir(parents=True, exist_ok=True)
-    if len(list(folder.glob(f"*/{METRICS}"))) < len(seeds):
+    if len(finished(folder)) < seeds:
         dataset = STUDIES[name].shared.split()
         dataset += sample_peptides(top / "peptides.csv") if name == SAMPLE else []
-        if row != CHEMPROP:
-            sweep = (f"seed=range({len(seeds)})", f"hydra.sweep.dir={folder}", "logger=none")
-            measure(*TRAIN, "-m", *dataset, *row.split(), *sweep)
-        for seed in seeds if row == CHEMPROP else ():
-            if not (folder / str(seed) / METRICS).exists():
+        if row == CHEMPROP:
+            for seed in range(seeds):
                 run_chemprop(folder / str(seed), dataset, seed)
-    return [json.loads(path.read_text()) for path in sorted(folder.glob(f"*/{METRICS}"))]
+        else:
+            sweep = (f"seed=range({seeds})", f"hydra.sweep.dir={folder}", "logger=none")
+            measure(*TRAIN, "-m", *dataset, *row.split(), *sweep)
+    return finished(folder)
 
 
 def main() -> None:
